@@ -6,7 +6,7 @@ import typer
 
 from benchmarks.accuracy import real, simulated
 from benchmarks.accuracy.trial import OPINIONS, Judges
-from models.diagnosis.adaptation import STEPS
+from models.diagnosis.shipped import ADAPTATION_STEPS
 
 TRIALS = {
     trial.__name__: trial
@@ -23,7 +23,7 @@ TRIALS = {
 
 def main(
     names: Annotated[list[str] | None, typer.Argument(help=", ".join(TRIALS))] = None,
-    steps: int = STEPS,
+    steps: int = ADAPTATION_STEPS,
 ) -> None:
     for name in names or TRIALS:
         print(f"\n{name}\n\n| | {' | '.join(OPINIONS)} |\n|---|---|---|---|")

@@ -20,7 +20,6 @@ from models.verdicts import FAULTS
 # Told the share of the work that is done.
 Progress = Callable[[float], None]
 
-STEPS = 160
 _BATCH = 32
 _FROM_OTHER_RIGS = 6
 _STRENGTHS_DB = range(9, -31, -3)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from models.diagnosis.adaptation import STEPS, Progress, adapt
+from models.diagnosis.adaptation import Progress, adapt
 from models.diagnosis.baseline import Baseline, learn_point
 from models.diagnosis.lessons import Excerpt
-from models.diagnosis.shipped import SHIPPED_MODEL
+from models.diagnosis.shipped import ADAPTATION_STEPS, SHIPPED_MODEL
 from models.diagnosis.stored import Commissioning
 from models.diagnosis.survey import Speed, Survey, same_point
 from models.diagnosis.views import TYPICAL_ORDERS
@@ -22,7 +22,7 @@ _EXCERPTS_A_POINT = 12
 
 
 def commission(
-    strokes: Iterable[Stroke], orders: Orders | None, steps: int = STEPS
+    strokes: Iterable[Stroke], orders: Orders | None, steps: int = ADAPTATION_STEPS
 ) -> Commissioning:
     survey = Survey(orders)
     for stroke in strokes:
@@ -34,7 +34,7 @@ def learn(
     speeds: list[Speed],
     orders: Orders | None,
     earlier: Commissioning | None = None,
-    steps: int = STEPS,
+    steps: int = ADAPTATION_STEPS,
     progress: Progress = lambda share: None,
 ) -> Commissioning:
     """A baseline for each speed, added to `earlier`, and the network adapted to all of them."""

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from edge.cli import options
+from models.diagnosis.shipped import ADAPTATION_STEPS
 
 
 def commission(
@@ -24,7 +25,9 @@ def commission(
         float,
         typer.Option(callback=options.positive, help="Live: how long to listen once it moves."),
     ] = 80,
-    steps: Annotated[int, typer.Option(min=1, help="Training steps to adapt the network.")] = 160,
+    steps: Annotated[
+        int, typer.Option(min=1, help="Training steps to adapt the network.")
+    ] = ADAPTATION_STEPS,
 ) -> None:
     """Learn a healthy axis, from recordings or, with none given, live."""
     from edge.config import load_config
