@@ -76,11 +76,17 @@ PatienceOption = Annotated[
 AugmentOption = Annotated[
     str | None,
     typer.Option(
-        "--augment", metavar="A,B", help="Vary the windows: any of shift,speed,mount,noise."
+        "--augment", metavar="A,B", help="Vary the windows: any of shift,speed,tones,mount,noise."
     ),
 ]
 AnnealOption = Annotated[
     bool, typer.Option("--anneal", help="Lower the learning rate to zero over all the epochs.")
+]
+RobustOption = Annotated[
+    bool,
+    typer.Option(
+        "--robust", help="Train for loads that were not recorded, not by the paper's recipe."
+    ),
 ]
 C1Option = Annotated[int | None, _count("--c1", "MSFN: backbone width. [default: 32]")]
 GroupsOption = Annotated[int | None, _count("--n", "MSFN: MSE channel groups. [default: 8]")]
@@ -100,15 +106,17 @@ def recipe_from(
     patience: int | None,
     augment: str | None,
     anneal: bool,
+    robust: bool,
     settings: dict[str, int | str | None],
 ) -> "Recipe":
-    from models.training.recipe import Recipe
+    from models.training.recipe import ROBUST_AUGMENTATIONS, Recipe
 
     return Recipe(
         arch,
         {name: value for name, value in settings.items() if value is not None},
         Recipe.epochs if epochs is None else epochs,
         Recipe.patience if patience is None else patience,
-        tuple(sorted(listed(augment))),
-        anneal,
+        tuple(sorted({*listed(augment), *(ROBUST_AUGMENTATIONS if robust else ())})),
+        anneal or robust,
+        robust,
     )

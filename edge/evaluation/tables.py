@@ -59,9 +59,10 @@ def facts(evaluation: Evaluation) -> dict[str, str]:
         changes = [f"{setting} {value}" for setting, value in recipe.settings.items()]
         changes += [f"augment {','.join(recipe.augment)}"] * bool(recipe.augment)
         changes += ["anneal"] * recipe.anneal
+        recipe_name = "the robust" if recipe.robust else "the paper's"
         runs = evaluation.trainings
         found["Training"] = (
-            f"the paper's recipe{' with ' if changes else ''}{', '.join(changes)}; "
+            f"{recipe_name} recipe{' with ' if changes else ''}{', '.join(changes)}; "
             f"{_span([run.training_windows for run in runs])} windows, "
             f"{_span([len(run.epochs) for run in runs])} of at most {recipe.epochs} epochs, "
             f"{statistics.fmean(run.steps for run in runs):.0f} steps a run"

@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from models.networks.scalogram import MARGIN
 from models.stroke import STEP, WINDOW
@@ -14,6 +15,8 @@ from models.training.recipe import Recipe
 SPEED = 1.25
 # The standard deviation of a mounting's gain, and how many ripples it has across the band.
 MOUNT_DB, MOUNT_RIPPLES = 4.0, 8
+# Spectral bins that hold one tone, and that make up the floor around it.
+TONE_BINS, FLOOR_BINS = 5, 101
 NOISE_SNR_DB = (-5.0, 30.0)
 # Half the length of the interpolating kernel.
 TAPS = 6
@@ -47,6 +50,8 @@ class Drawer:
 
     def _vary(self, x: Tensor) -> Tensor:
         x = _standardize(x)
+        if "tones" in self._recipe.augment:
+            x = _standardize(self._retone(x))
         if "mount" in self._recipe.augment:
             x = _standardize(self._remount(x))
         if "noise" in self._recipe.augment:
@@ -83,6 +88,17 @@ class Drawer:
             x += neighbours * torch.sinc(away * cutoff) * torch.sinc(away / TAPS)
         return x
 
+    def _retone(self, x: Tensor) -> Tensor:
+        """Motor and gear tones rise and fall with torque, whatever state the bearing is in.
+
+        Each keeps from none to twice its height over the floor, in decibels.
+        """
+        spectrum = torch.fft.rfft(x)
+        levels = (_smooth(spectrum.abs().square(), TONE_BINS) + 1e-6).log() / 2
+        heights = (levels - _smooth(levels, FLOOR_BINS)).clamp(min=0)
+        varied: Tensor = torch.fft.irfft(spectrum * (heights * self._uniform(len(x), -1, 1)).exp())
+        return varied
+
     def _remount(self, x: Tensor) -> Tensor:
         """Load and refitting change how strongly each resonance rings; a sensor can face away."""
         across = torch.linspace(0, math.pi, WINDOW // 2 + 1, device=self._device)
@@ -103,6 +119,10 @@ class Drawer:
         moves = self._uniform(len(x), -MARGIN, MARGIN).long()
         x = x.gather(1, (torch.arange(WINDOW, device=self._device) + moves) % WINDOW)
         return torch.where(self._uniform(len(x)) < 0.5, x, x.flip(1))
+
+
+def _smooth(rows: Tensor, width: int) -> Tensor:
+    return functional.avg_pool1d(rows, width, 1, width // 2, count_include_pad=False)
 
 
 def _standardize(x: Tensor) -> Tensor:

@@ -20,6 +20,7 @@ from models.training.devices import Captured, Job, drain
 from models.training.examples import Examples
 from models.training.novelty import learn_familiar
 from models.training.recipe import BATCH, Recipe
+from models.training.whitening import fold_stem, whiten_stem
 
 # Windows drawn, or run without gradients, at a time.
 CHUNK = 8 * BATCH
@@ -61,6 +62,8 @@ class Training:
         seed: int,
         device: torch.device,
     ) -> None:
+        if recipe.whitens:
+            whiten_stem(network, examples)
         self.network = network.to(device, non_blocking=True)
         self.recipe, self.seed, self.device = recipe, seed, device
         self.examples, self.validation = examples, validation
@@ -120,14 +123,18 @@ class Training:
                     step(*batch)
                     self.steps += 1
                     yield
-            with torch.no_grad():  # for batch norm's statistics
-                self.network(drawer.draw(order[:CHUNK])[0])
+            # For batch norm's statistics. An epoch that cannot be kept does with its last batch's.
+            if not self.recipe.anneal or len(self.history) + 1 == self.recipe.epochs:
+                with torch.no_grad():
+                    self.network(drawer.draw(order[:CHUNK])[0])
             validated = _totals(run_network(self.network, inputs)[0], classes) / len(classes)
             scores = torch.cat([self._totals / count, validated])
             yield from drain(self.device)
             self._end_epoch(scores.tolist())
             after_epoch()
         self.network.load_state_dict(self.best)
+        if self.recipe.whitens:
+            fold_stem(self.network)
         # Gradients live in the graph's memory, which could not be freed otherwise.
         self.optimizer.zero_grad()
         yield from drain(self.device)
@@ -157,7 +164,7 @@ class Training:
 
     def _step(self, x: Tensor, classes: Tensor) -> None:
         self.optimizer.zero_grad()
-        totals = _totals(self.network(x), classes)
+        totals = _totals(self.network(x), classes, self.recipe.smoothing)
         (totals[0] / len(x)).backward()
         self.optimizer.step()
         self._totals += totals.detach()
@@ -171,7 +178,7 @@ class Training:
                 self.best[name].copy_(tensor)
 
 
-def _totals(logits: Tensor, classes: Tensor) -> Tensor:
+def _totals(logits: Tensor, classes: Tensor, smoothing: float = 0.0) -> Tensor:
     """The summed loss, and how many are right."""
-    loss = functional.cross_entropy(logits, classes, reduction="sum")
+    loss = functional.cross_entropy(logits, classes, reduction="sum", label_smoothing=smoothing)
     return torch.stack([loss, (logits.argmax(dim=1) == classes).sum(dtype=loss.dtype)])

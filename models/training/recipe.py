@@ -8,7 +8,8 @@ from models.training.clips import Classes
 
 BATCH = 32
 # Our departures from the papers. models/training/augment.py gives the reason for each.
-AUGMENTATIONS = ("shift", "speed", "mount", "noise")
+AUGMENTATIONS = ("shift", "speed", "tones", "mount", "noise")
+ROBUST_AUGMENTATIONS = ("shift", "tones", "mount")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Recipe:
     augment: tuple[str, ...] = ()
     # Lower the learning rate to zero along a cosine, run every epoch and keep the last weights.
     anneal: bool = False
+    # For loads that were not recorded: soft targets, and for MSFN a whitened first layer and
+    # larger steps. It goes with ROBUST_AUGMENTATIONS and `anneal`.
+    robust: bool = False
     # The network is trained already: go gently, and leave batch norm's statistics as they are.
     refine: bool = False
 
@@ -37,7 +41,22 @@ class Recipe:
     def learning_rate(self) -> float:
         if self.refine:
             return 0.0003
-        return 0.001 if self.arch == "msfn" else 0.01
+        if self.arch == "msfn":
+            return 0.003 if self.robust else 0.001
+        return 0.01
+
+    @property
+    def smoothing(self) -> float:
+        """The share of each target that is spread over all classes.
+
+        It must leave room for the 0.9 at which the daemon's rule takes a network as sure.
+        """
+        return 0.05 if self.robust else 0.0
+
+    @property
+    def whitens(self) -> bool:
+        """A scalogram's picture shows the quiet bands as it is."""
+        return self.robust and self.arch == "msfn"
 
     @property
     def random_shares(self) -> tuple[float, float, float]:

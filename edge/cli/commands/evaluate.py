@@ -85,6 +85,7 @@ def evaluate(
     patience: options.PatienceOption = None,
     augment: options.AugmentOption = None,
     anneal: options.AnnealOption = False,
+    robust: options.RobustOption = False,
     c1: options.C1Option = None,
     n: options.GroupsOption = None,
     c2: options.C2Option = None,
@@ -116,6 +117,7 @@ def evaluate(
         patience,
         augment,
         anneal,
+        robust,
         settings,
     )
     plan = study.Study(

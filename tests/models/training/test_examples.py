@@ -57,6 +57,21 @@ def test_a_change_of_speed_moves_a_tone_and_keeps_it_pure():
     assert (np.sort(power)[:, -7:].sum(axis=1) / power.sum(axis=1)).min() > 0.999
 
 
+def test_varied_tones_rise_and_fall_and_leave_the_floor():
+    noise = np.random.default_rng(0).standard_normal(200_000)
+    tone = 0.5 * np.sin(2 * np.pi * 300 / WINDOW * np.arange(len(noise)))
+    examples = Examples.cut([(noise + tone).astype(np.float32)], [0])
+
+    def heights_db(**recipe):
+        power = np.abs(np.fft.rfft(draw_all(examples, **recipe)[0])) ** 2
+        floor = power[:, 500:750].mean(axis=1)
+        return 10 * np.log10([power[:, 300] / floor, power[:, 750:].mean(axis=1) / floor])
+
+    tone_db, floor_db = heights_db(augment=("tones",)) - heights_db()
+    assert tone_db.min() < -12 and tone_db.max() > 12
+    assert np.abs(floor_db).max() < 1.5
+
+
 def test_prepared_inputs_are_drawn_as_they_are():
     views = torch.rand(5, WINDOW).numpy() + 3
     inputs, classes = draw_all(Examples.stack(views, np.arange(5)))

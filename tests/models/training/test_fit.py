@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
 
 from models.errors import ModelError
 from models.inference.network import load_network
@@ -9,8 +10,10 @@ from models.modelfile import Model, ModelInfo
 from models.training.checkpoint import Checkpoint
 from models.training.devices import side_by_side
 from models.training.examples import Examples
-from models.training.fit import Epoch
+from models.training.fit import Epoch, new_network
 from models.training.novelty import unfamiliar
+from models.training.recipe import Recipe
+from models.training.whitening import fold_stem, whiten_stem
 from tests.models.training.made_up import NARROW, RINGS_HZ, finish, new_training, vibration
 
 INFO = ModelInfo(settings=NARROW, classes=tuple(RINGS_HZ), verdicts=tuple(RINGS_HZ))
@@ -87,6 +90,28 @@ def test_training_stops_when_validation_stops_gaining(recipe, losses, finished):
     assert training.finished == finished
 
 
+def test_a_whitened_first_layer_hears_a_quiet_band_as_well_as_a_loud_one():
+    noise = np.random.default_rng(0).standard_normal(50_000)
+    # From 0 Hz to half the rate, this falls by 25 dB.
+    examples = Examples.cut([np.convolve(noise, [1, 0.9]).astype(np.float32)], [0])
+    network = new_network(Recipe(), 3, 0)
+    whiten_stem(network, examples)
+    heard = network.stem.conv(torch.from_numpy(examples.windows())[:, None]).detach()
+    fold_stem(network)
+    kernels = network.stem.conv.weight.detach()
+    gains_db = 10 * torch.fft.rfft(kernels, 64).abs().square().mean(dim=(0, 1)).log10()
+    assert gains_db[-1] - gains_db[0] > 15
+    assert torch.equal(network.stem.conv(torch.from_numpy(examples.windows())[:, None]), heard)
+
+
+def test_a_robust_model_is_a_plain_msfn_with_what_was_learnt():
+    training = finish(new_training(epochs=2, robust=True, anneal=True))
+    network = load_network(training.model(INFO), "cpu")
+    logits = network(standardize(training.validation.windows())).logits
+    chances = softmax(logits, axis=1)[range(len(logits)), training.validation.classes]
+    assert -np.log(chances).mean() == pytest.approx(training.history[-1].validation_loss, abs=1e-4)
+
+
 def test_a_seed_fixes_the_result():
     one, again, other = (finish(new_training(seed, epochs=1)) for seed in (1, 1, 2))
     assert same_weights(one, again)
@@ -98,8 +123,9 @@ def test_a_seed_fixes_the_result():
     [
         {"epochs": 3, "augment": ("shift", "noise"), "anneal": True},
         {"epochs": 2, "arch": "scalogram", "seconds": 0.7},
+        {"epochs": 2, "augment": ("tones",), "robust": True},
     ],
-    ids=["adam", "sgd"],
+    ids=["adam", "sgd", "robust"],
 )
 def test_a_resumed_training_ends_exactly_as_an_unbroken_one(tmp_path, recipe):
     broken = new_training(**recipe)
@@ -128,11 +154,13 @@ def test_a_damaged_checkpoint_says_what_to_do(tmp_path):
 
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-@pytest.mark.parametrize("arch", ["msfn", "scalogram"])
-def test_captured_trainings_side_by_side_follow_the_cpu(arch):
+@pytest.mark.parametrize(
+    ("arch", "robust"), [("msfn", False), ("msfn", True), ("scalogram", False)]
+)
+def test_captured_trainings_side_by_side_follow_the_cpu(arch, robust):
     cuda = torch.device("cuda")
     # One batch holds every window, so the two devices' shuffles do not matter.
-    recipe = {"arch": arch, "seconds": 1.5, "epochs": 8, "anneal": True}
+    recipe = {"arch": arch, "seconds": 1.5, "epochs": 8, "anneal": True, "robust": robust}
     trainings = [new_training(seed, device=cuda, **recipe) for seed in range(3)]
     torch.cuda.synchronize()
     for _ in side_by_side([training.run() for training in trainings], cuda):
