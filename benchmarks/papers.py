@@ -13,7 +13,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -23,48 +23,64 @@ RANDOM_HIT = "hit --only rpm=600 --protocol random"
 RANDOM_CWRU = "cwru48k --classes specimen --model-rate 48000 --protocol random"
 LOADS = f"{NINE_CLASSES} --only load=1,2,3 --protocol load"
 SPEEDS = "hit --protocol speed --train-on 900,1200"
-# Load changes how strongly resonances ring, and hardly changes the speed.
-VARIED = "--augment shift,mount --anneal"
+# The rate that `cwru` was recorded at.
+OWN_RATE = "--model-rate 12000"
+# At -5 dB this is far from both chance and 100%, so an ablation has room to show.
+NOISY = f"{NINE_CLASSES} --only load=2,3 --protocol load --train-on 2 --augment noise --anneal"
 ABLATIONS = ("res2net", "no-ctd", "no-lrfw", "fixed-dsca", "cbam")
 
-# The data and options, then the epochs that a CPU can afford.
-EXPERIMENTS: dict[str, tuple[str, int | None]] = {
-    "random-hit-msfn": (f"{RANDOM_HIT} --method msfn", 15),
-    "speeds-msfn": (f"{SPEEDS} --method msfn {NOISE}", 10),
-    "random-cwru48k-msfn": (f"{RANDOM_CWRU} --method msfn", 6),
-    "random-cwru48k-scalogram": (f"{RANDOM_CWRU} --method scalogram", 6),
-    "loads-msfn": (f"{LOADS} --method msfn {NOISE}", 10),
-    "loads-scalogram": (f"{LOADS} --method scalogram {NOISE}", 10),
-    "loads-msfn-varied": (f"{LOADS} --method msfn {VARIED} {NOISE}", 10),
-    "loads-scalogram-varied": (f"{LOADS} --method scalogram {VARIED} {NOISE}", 10),
-    "loads-forest": (f"{LOADS} --method forest {NOISE}", None),
-    "speeds-forest": (f"{SPEEDS} --method forest {NOISE}", None),
+
+class Experiment(NamedTuple):
+    # The data set's folder, then options.
+    text: str
+    # What a CPU can afford.
+    epochs: int | None = None
+    seeds: int = 5
+
+
+EXPERIMENTS = {
+    "random-hit-msfn": Experiment(f"{RANDOM_HIT} --method msfn", 15),
+    "random-cwru48k-msfn": Experiment(f"{RANDOM_CWRU} --method msfn", 6),
+    "random-cwru48k-scalogram": Experiment(f"{RANDOM_CWRU} --method scalogram", 6, 1),
+    "loads-msfn": Experiment(f"{LOADS} --method msfn {NOISE}", 10, 1),
+    "loads-msfn-across": Experiment(f"{LOADS} --method msfn --across-loads {OWN_RATE}", 15),
+    "loads-msfn-across-10k": Experiment(f"{LOADS} --method msfn --across-loads", 15, 1),
+    "loads-scalogram": Experiment(f"{LOADS} --method scalogram {NOISE}", 10, 1),
+    "loads-scalogram-across": Experiment(
+        f"{LOADS} --method scalogram --across-loads {OWN_RATE}", 6
+    ),
+    "loads-forest": Experiment(f"{LOADS} --method forest {NOISE}"),
+    "speeds-msfn": Experiment(f"{SPEEDS} --method msfn", 10),
+    "speeds-msfn-across": Experiment(f"{SPEEDS} --method msfn --across-loads", 10),
+    "speeds-forest": Experiment(f"{SPEEDS} --method forest"),
     **{
-        f"specimens-{data}-{method}": (f"{data} --bearing 6205 --method {method}", afforded)
-        for data, epochs in (("hit", 4), ("cwru", 1))
-        for method, afforded in (
-            ("msfn", epochs),
-            ("scalogram", epochs),
-            ("forest", None),
-            ("commissioned", None),
+        f"specimens-{data}-{method}": Experiment(f"{data} --bearing 6205 --method {method}", *cost)
+        for data, afforded in (("hit", (4, 5)), ("cwru", (3, 1)))
+        for method, cost in (
+            ("msfn", afforded),
+            ("scalogram", afforded),
+            ("forest", (None, 5)),
+            ("commissioned", (None, 1)),
         )
     },
+    "noise-msfn": Experiment(f"{NOISY} --method msfn {NOISE}", 8),
+    "noise-scalogram": Experiment(f"{NOISY} --method scalogram {NOISE}", 8),
     **{
-        f"ablation-{name}": (f"{SPEEDS} --method msfn --ablation {name} {NOISE}", 10)
+        f"ablation-{name}": Experiment(f"{NOISY} --method msfn --ablation {name} {NOISE}", 8)
         for name in ABLATIONS
     },
 }
 
 
 def arguments(name: str, full: bool) -> list[str]:
-    text, epochs = EXPERIMENTS[name]
+    text, epochs, seeds = EXPERIMENTS[name]
     folder, *options = text.split()
-    if epochs and not full:
+    if epochs and full:
+        seeds = 5
+    elif epochs:
         options += ["--epochs", str(epochs)]
-    elif "commissioned" not in options:
-        options += ["--seeds", "5"]
     manifest = Path(os.environ.get("FEEDMON_DATA", "data"), folder, "manifest.csv")
-    return ["evaluate", "--manifest", str(manifest), *options]
+    return ["evaluate", "--manifest", str(manifest), *options, "--seeds", str(seeds)]
 
 
 def run(name: str, full: bool, jobs: int) -> dict[str, Any]:

@@ -82,10 +82,11 @@ AugmentOption = Annotated[
 AnnealOption = Annotated[
     bool, typer.Option("--anneal", help="Lower the learning rate to zero over all the epochs.")
 ]
-RobustOption = Annotated[
+AcrossLoadsOption = Annotated[
     bool,
     typer.Option(
-        "--robust", help="Train for loads that were not recorded, not by the paper's recipe."
+        "--across-loads",
+        help="Train for loads that were not recorded. It does worse at speeds that were not.",
     ),
 ]
 C1Option = Annotated[int | None, _count("--c1", "MSFN: backbone width. [default: 32]")]
@@ -106,17 +107,17 @@ def recipe_from(
     patience: int | None,
     augment: str | None,
     anneal: bool,
-    robust: bool,
+    across_loads: bool,
     settings: dict[str, int | str | None],
 ) -> "Recipe":
-    from models.training.recipe import ROBUST_AUGMENTATIONS, Recipe
+    from models.training.recipe import LOAD_AUGMENTATIONS, Recipe
 
     return Recipe(
         arch,
         {name: value for name, value in settings.items() if value is not None},
         Recipe.epochs if epochs is None else epochs,
         Recipe.patience if patience is None else patience,
-        tuple(sorted({*listed(augment), *(ROBUST_AUGMENTATIONS if robust else ())})),
-        anneal or robust,
-        robust,
+        tuple(sorted({*listed(augment), *(LOAD_AUGMENTATIONS if across_loads else ())})),
+        anneal or across_loads,
+        across_loads,
     )

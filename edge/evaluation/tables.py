@@ -59,7 +59,7 @@ def facts(evaluation: Evaluation) -> dict[str, str]:
         changes = [f"{setting} {value}" for setting, value in recipe.settings.items()]
         changes += [f"augment {','.join(recipe.augment)}"] * bool(recipe.augment)
         changes += ["anneal"] * recipe.anneal
-        recipe_name = "the robust" if recipe.robust else "the paper's"
+        recipe_name = "the across-loads" if recipe.across_loads else "the paper's"
         runs = evaluation.trainings
         found["Training"] = (
             f"{recipe_name} recipe{' with ' if changes else ''}{', '.join(changes)}; "

@@ -9,7 +9,7 @@ from models.training.clips import Classes
 BATCH = 32
 # Our departures from the papers. models/training/augment.py gives the reason for each.
 AUGMENTATIONS = ("shift", "speed", "tones", "mount", "noise")
-ROBUST_AUGMENTATIONS = ("shift", "tones", "mount")
+LOAD_AUGMENTATIONS = ("shift", "tones", "mount")
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Recipe:
     # Lower the learning rate to zero along a cosine, run every epoch and keep the last weights.
     anneal: bool = False
     # For loads that were not recorded: soft targets, and for MSFN a whitened first layer and
-    # larger steps. It goes with ROBUST_AUGMENTATIONS and `anneal`.
-    robust: bool = False
+    # larger steps. It goes with LOAD_AUGMENTATIONS and `anneal`.
+    across_loads: bool = False
     # The network is trained already: go gently, and leave batch norm's statistics as they are.
     refine: bool = False
 
@@ -42,7 +42,7 @@ class Recipe:
         if self.refine:
             return 0.0003
         if self.arch == "msfn":
-            return 0.003 if self.robust else 0.001
+            return 0.003 if self.across_loads else 0.001
         return 0.01
 
     @property
@@ -51,12 +51,12 @@ class Recipe:
 
         It must leave room for the 0.9 at which the daemon's rule takes a network as sure.
         """
-        return 0.05 if self.robust else 0.0
+        return 0.05 if self.across_loads else 0.0
 
     @property
     def whitens(self) -> bool:
         """A scalogram's picture shows the quiet bands as it is."""
-        return self.robust and self.arch == "msfn"
+        return self.across_loads and self.arch == "msfn"
 
     @property
     def random_shares(self) -> tuple[float, float, float]:

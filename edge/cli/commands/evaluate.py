@@ -85,7 +85,7 @@ def evaluate(
     patience: options.PatienceOption = None,
     augment: options.AugmentOption = None,
     anneal: options.AnnealOption = False,
-    robust: options.RobustOption = False,
+    across_loads: options.AcrossLoadsOption = False,
     c1: options.C1Option = None,
     n: options.GroupsOption = None,
     c2: options.C2Option = None,
@@ -117,7 +117,7 @@ def evaluate(
         patience,
         augment,
         anneal,
-        robust,
+        across_loads,
         settings,
     )
     plan = study.Study(

@@ -36,7 +36,7 @@ def train(
     only: options.OnlyOption = None,
     augment: options.AugmentOption = None,
     anneal: options.AnnealOption = False,
-    robust: options.RobustOption = False,
+    across_loads: options.AcrossLoadsOption = False,
     c1: options.C1Option = None,
     n: options.GroupsOption = None,
     c2: options.C2Option = None,
@@ -60,7 +60,9 @@ def train(
     from models.training.devices import pick_device
 
     settings = {"c1": c1, "n": n, "c2": c2, "branches": branches, "ablation": ablation}
-    recipe = options.recipe_from(arch.value, epochs, patience, augment, anneal, robust, settings)
+    recipe = options.recipe_from(
+        arch.value, epochs, patience, augment, anneal, across_loads, settings
+    )
     by_specimen = classes is options.ClassesBy.specimen
     recordings = common.recordings_from(None, rpm, manifest, rate, unit, channel)
     options.check_output(out, [manifest, start_from, *(row.path for row in recordings)])
@@ -75,7 +77,7 @@ def train(
     if arch is not Arch.msfn or recipe.settings or recipe.augment or by_specimen:
         raise UsageError(
             "--start-from keeps the commissioned network, its classes and its input: "
-            "leave out --arch, --classes, --robust, --augment and MSFN's settings"
+            "leave out --arch, --classes, --across-loads, --augment and MSFN's settings"
         )
     config = load_config(start_from)
     axis = config.pick_axis(axis)

@@ -102,11 +102,12 @@ def test_a_scalogram_model_is_analysed_and_exported_like_any_other(feedmon, mani
     assert manifest.with_name("m.pt").exists()
 
 
-def test_the_robust_recipe_is_named_and_takes_more_augmentation(feedmon, manifest):
+def test_the_across_loads_recipe_is_named_and_takes_more_augmentation(feedmon, manifest):
     printed = feedmon(
-        f"evaluate --manifest m.csv --method msfn --epochs 1 {NARROW} --robust --augment noise"
+        f"evaluate --manifest m.csv --method msfn --epochs 1 {NARROW} "
+        "--across-loads --augment noise"
     )
-    assert "the robust recipe with" in printed.out
+    assert "the across-loads recipe with" in printed.out
     assert "augment mount,noise,shift,tones, anneal" in printed.out
 
 
@@ -223,12 +224,12 @@ def test_a_dead_sensor_and_an_unlabelled_row_are_left_out_aloud(feedmon, manifes
         ("train --out m --only colour=red", "", "the columns are"),
         ("train --out m --augment blur", "", "choose from shift"),
         ("train --out m --arch scalogram --c1 8", "", "only MSFN"),
-        ("train --out m --start-from c.toml --robust", "", "leave out"),
+        ("train --out m --start-from c.toml --across-loads", "", "leave out"),
         ("train --out healthy1.wav", "", "one of the inputs"),
         ("train --out m.csv/m", "", "cannot write"),
         ("evaluate", "", "add --bearing"),
         ("evaluate --bearing 6205 --epochs 3", "", "need --method msfn"),
-        ("evaluate --method forest --robust", "", "need --method msfn"),
+        ("evaluate --method forest --across-loads", "", "need --method msfn"),
         ("evaluate --bearing 6205 --protocol random", "", "needs --method msfn"),
         ("evaluate --method msfn --classes specimen", "", "cannot be named"),
         ("evaluate --method forest --snr loud", "", "write 10,0,-10"),

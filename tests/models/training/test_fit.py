@@ -104,8 +104,8 @@ def test_a_whitened_first_layer_hears_a_quiet_band_as_well_as_a_loud_one():
     assert torch.equal(network.stem.conv(torch.from_numpy(examples.windows())[:, None]), heard)
 
 
-def test_a_robust_model_is_a_plain_msfn_with_what_was_learnt():
-    training = finish(new_training(epochs=2, robust=True, anneal=True))
+def test_a_model_for_other_loads_is_a_plain_msfn_with_what_was_learnt():
+    training = finish(new_training(epochs=2, across_loads=True, anneal=True))
     network = load_network(training.model(INFO), "cpu")
     logits = network(standardize(training.validation.windows())).logits
     chances = softmax(logits, axis=1)[range(len(logits)), training.validation.classes]
@@ -123,9 +123,9 @@ def test_a_seed_fixes_the_result():
     [
         {"epochs": 3, "augment": ("shift", "noise"), "anneal": True},
         {"epochs": 2, "arch": "scalogram", "seconds": 0.7},
-        {"epochs": 2, "augment": ("tones",), "robust": True},
+        {"epochs": 2, "augment": ("tones",), "across_loads": True},
     ],
-    ids=["adam", "sgd", "robust"],
+    ids=["adam", "sgd", "across_loads"],
 )
 def test_a_resumed_training_ends_exactly_as_an_unbroken_one(tmp_path, recipe):
     broken = new_training(**recipe)
@@ -155,12 +155,18 @@ def test_a_damaged_checkpoint_says_what_to_do(tmp_path):
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 @pytest.mark.parametrize(
-    ("arch", "robust"), [("msfn", False), ("msfn", True), ("scalogram", False)]
+    ("arch", "across_loads"), [("msfn", False), ("msfn", True), ("scalogram", False)]
 )
-def test_captured_trainings_side_by_side_follow_the_cpu(arch, robust):
+def test_captured_trainings_side_by_side_follow_the_cpu(arch, across_loads):
     cuda = torch.device("cuda")
     # One batch holds every window, so the two devices' shuffles do not matter.
-    recipe = {"arch": arch, "seconds": 1.5, "epochs": 8, "anneal": True, "robust": robust}
+    recipe = {
+        "arch": arch,
+        "seconds": 1.5,
+        "epochs": 8,
+        "anneal": True,
+        "across_loads": across_loads,
+    }
     trainings = [new_training(seed, device=cuda, **recipe) for seed in range(3)]
     torch.cuda.synchronize()
     for _ in side_by_side([training.run() for training in trainings], cuda):
