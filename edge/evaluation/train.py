@@ -102,15 +102,17 @@ def train_model(training: Training, info: ModelInfo, clips: Sequence[Clip], out:
     model = training.model(info.model_copy(update={"trained_on": trained_on}))
     save_model(model, out)
     checkpoint.path.unlink(missing_ok=True)
-    if accuracy < POOR_ACCURACY:
+    # Simulated faults go down to what no network can hear, so they say nothing of the labels.
+    if accuracy < POOR_ACCURACY and not recipe.refine:
         note("This model fits its own recordings poorly: check the labels, or train for longer.")
     if "healthy" not in info.verdicts:
         note("No recording was healthy, so this model cannot answer `healthy`.")
+    mixed = " and on simulated faults, many of them faint" if recipe.refine else ""
     for line in (
         f"Wrote {out} (model {model.id}) in {time.monotonic() - started:.0f} s, "
         f"from epoch {training.best_epoch} of {len(training.history)}.",
         f"Classes: {', '.join(info.classes)}",
-        f"Validation: {accuracy:.1%} of windows right, on the bearings that it learnt from. "
+        f"Validation: {accuracy:.1%} of windows right, on the bearings that it learnt from{mixed}. "
         "`feedmon evaluate` tests on others.",
         "To use it, name it as an axis's `model` in the configuration.",
     ):

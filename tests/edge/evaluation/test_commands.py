@@ -9,6 +9,7 @@ from drivers.sim.source import simulate_track
 from edge.cli.app import main
 from edge.config import load_config
 from edge.diagnosis.judges import commissioning_path
+from edge.evaluation import train
 from models.diagnosis import commissioning
 from models.diagnosis.stored import save_commissioning
 from models.modelfile import load_model
@@ -146,7 +147,9 @@ def test_training_from_a_commissioned_model_keeps_its_classes_and_input(
     assert "one of the inputs" in feedmon(f"{command} {path}", status=2).err
 
     monkeypatch.setattr(refine, "SIMULATED", 30)
-    feedmon(f"{command} m")
+    monkeypatch.setattr(train, "POOR_ACCURACY", 1.1)
+    printed = feedmon(f"{command} m")
+    assert "simulated faults" in printed.out and "check the labels" not in printed.err
     model = load_model(tmp_path / "m")
     assert (model.info.classes, model.info.preprocessing) == (refine.CLASSES, "order_envelope")
     assert model.info.trained_on["from_model"] == start.model.id
