@@ -40,8 +40,8 @@ class Experiment(NamedTuple):
 
 EXPERIMENTS = {
     "random-hit-msfn": Experiment(f"{RANDOM_HIT} --method msfn", 15),
-    "random-cwru48k-msfn": Experiment(f"{RANDOM_CWRU} --method msfn", 6),
-    "random-cwru48k-scalogram": Experiment(f"{RANDOM_CWRU} --method scalogram", 6, 1),
+    "random-cwru48k-msfn": Experiment(f"{RANDOM_CWRU} --method msfn", 12),
+    "random-cwru48k-scalogram": Experiment(f"{RANDOM_CWRU} --method scalogram", 6),
     "loads-msfn": Experiment(f"{LOADS} --method msfn {NOISE}", 10, 1),
     "loads-msfn-across": Experiment(f"{LOADS} --method msfn --across-loads {OWN_RATE}", 15),
     "loads-msfn-across-10k": Experiment(f"{LOADS} --method msfn --across-loads", 15, 1),
