@@ -41,14 +41,9 @@ class Point:
     density: Samples
     places: Places | None
 
-    @cached_property
-    def _wide_lines(self) -> Samples:
-        lines: Samples = ndimage.maximum_filter1d(self.lines, 2 * shift(_LINE_WANDER) + 1)
-        return lines
-
     def lines_at(self, rpm: float) -> Samples:
         """Lines tied to the shaft keep their order at another speed; the others keep their Hz."""
-        lines = self._wide_lines
+        lines: Samples = ndimage.maximum_filter1d(self.lines, 2 * shift(_LINE_WANDER) + 1)
         return np.maximum(lines, np.roll(lines, shift(self.rpm / rpm), axis=1))
 
     def merged(self, other: "Point") -> "Point":
