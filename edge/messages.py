@@ -10,6 +10,7 @@ from drivers.block import SourceKind
 from drivers.settings import is_live
 from edge import __version__
 from edge.pipeline.results import Change, JudgedStroke
+from edge.sentences import say
 from edge.text import timestamp
 from models.diagnosis.judgement import Evidence, Judgement
 
@@ -59,7 +60,7 @@ def stroke_message(machine: str, source_kind: SourceKind, judged: JudgedStroke) 
     message = {
         **axis_heading(machine, judged.axis, source_kind, judged.time),
         "verdict": judgement.verdict,
-        "reason": judgement.reason,
+        "reason": say(judgement.reason),
         "state": judged.state,
         **grounds(judgement),
         "component": judgement.component,

@@ -27,6 +27,14 @@ CODES: dict[Verdict, int] = {
     "compound": 6,
 }
 
+# Of a bearing.
+Part = Literal["inner_race", "outer_race", "ball"]
 # Verdicts that name a damaged part.
 PARTS: tuple[Verdict, ...] = ("inner_race", "outer_race", "ball", "compound")
 FAULTS: tuple[Verdict, ...] = (*PARTS, "abnormal")
+
+
+def parts_of(verdict: Verdict) -> tuple[Part, ...]:
+    if verdict == "compound":
+        return ("inner_race", "outer_race")
+    return tuple(part for part in get_args(Part) if part == verdict)

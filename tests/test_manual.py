@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from edge.sentences import SENTENCES
 from models import reasons
 
 ROOT = Path(__file__).parents[1]
@@ -10,18 +11,19 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 
 
 def test_the_table_of_reasons_is_the_codes_and_gives_a_remedy_for_each():
-    values = [value for name, value in vars(reasons).items() if name.isupper()]
-    texts = [
-        t for value in values for t in (value.values() if isinstance(value, dict) else [value])
-    ]
     page = (ROOT / "docs/reasons.md").read_text()
-    rows = dict(re.findall(r"([^|\n]+) \| ([^|\n]+) \|$", page, re.M))
-    rows = {cause.strip(): remedy for cause, remedy in rows.items() if remedy != "What to do"}
-    for text in texts:
+    rows = {code: row for code, *row in re.findall(r"^\| `(\w+)` \| (.+) \| (.+) \|$", page, re.M)}
+    for reason, text in SENTENCES.items():
         cause, _, remedy = re.sub(r"\{[^}]*\}", "…", text).partition("; ")
-        listed = rows.pop(cause)
-        assert listed == remedy or not remedy
+        listed_cause, listed_remedy = rows.pop(reason.code)
+        assert (listed_cause, listed_remedy) == (cause, remedy or listed_remedy)
     assert rows == {}
+
+
+def test_every_reason_has_a_sentence():
+    values = [value for name, value in vars(reasons).items() if name.isupper()]
+    every = [r for each in values for r in (each.values() if isinstance(each, dict) else [each])]
+    assert sorted(each.code for each in every) == sorted(each.code for each in SENTENCES)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,6 +11,7 @@ from edge.config.settings import GateSettings
 from edge.pipeline.axis import AxisPipeline
 from edge.pipeline.gate.spans import long_enough, shortest_s
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
+from edge.sentences import say
 from edge.text import printable
 from models.verdicts import COMPONENT_WORDS
 
@@ -121,7 +122,7 @@ class StrokeTable:
                 judged.stroke.windows,
                 judgement.verdict,
                 "-" if judgement.verdict == "unknown" else f"{judgement.confidence:.0%}",
-                judgement.reason or (judgement.evidence.summary if judgement.evidence else ""),
+                say(judgement.reason) or (judgement.evidence.summary if judgement.evidence else ""),
             )
         )
 

@@ -13,6 +13,7 @@ from edge.config import Config
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import Extracted, StrokeExtractor
 from edge.pipeline.results import SkippedMove
+from edge.sentences import say
 from edge.setup.listening import listen, live_sources
 from models import reasons
 from models.diagnosis.baseline_collector import BaselineCollector
@@ -61,7 +62,7 @@ class Gathering:
     def end(self) -> None:
         self._take(self._extractor.end())
         if self._listened and not (self.strokes or self.collector.left_out):
-            self.refusal = ModelError(f"axis {self.axis}: {reasons.CYCLE_NOT_HEARD}")
+            self.refusal = ModelError(f"axis {self.axis}: {say(reasons.CYCLE_NOT_HEARD)}")
 
     def _take(self, items: list[Extracted]) -> None:
         left_out = self.collector.left_out
@@ -71,7 +72,7 @@ class Gathering:
             elif not isinstance(item, ExtractedStroke) or self.refusal:
                 continue
             elif item.fault:
-                left_out[item.fault.reason] += 1
+                left_out[say(item.fault.reason)] += 1
             else:
                 self._learn(item)
 

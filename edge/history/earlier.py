@@ -91,12 +91,12 @@ def _labelled(home: Path) -> dict[Label, Path]:
 def _save(latest: Latest, path: Path) -> None:
     facts: dict[str, Any] = {"version": VERSION, "message": latest.message}
     arrays: dict[str, Any] = {}
-    if spectrum := latest.judgement.spectrum:
+    if spectrum := latest.spectrum:
         facts |= {"band_hz": spectrum.band_hz, "last_order": float(spectrum.orders[-1])}
         arrays["now_db"] = spectrum.now_db.astype(np.float16)
         if spectrum.baseline_db is not None:
             arrays["baseline_db"] = spectrum.baseline_db.astype(np.float16)
-    if profile := latest.judgement.profile:
+    if profile := latest.profile:
         arrays |= {"centres_mm": profile.centres_mm, "level_db": profile.level_db}
     np.savez_compressed(path, facts=np.frombuffer(json.dumps(facts).encode(), np.uint8), **arrays)
 

@@ -11,7 +11,7 @@ import numpy as np
 from drivers.block import Track
 from edge.errors import UsageError
 from edge.pipeline.results import JudgedStroke, MoveSamples
-from models.diagnosis.judgement import Evidence, Judgement, Profile, Spectrum
+from models.diagnosis.judgement import Profile, Spectrum
 from models.stroke import Direction
 
 VERSION = 2
@@ -23,14 +23,15 @@ class Latest:
     time: float
     # The stroke message, which has the direction and the judged stretch of the travel.
     message: dict[str, Any]
-    judgement: Judgement
+    spectrum: Spectrum | None
+    profile: Profile | None
     # Vibration only.
     move: MoveSamples
 
     @classmethod
     def of(cls, time: float, judged: JudgedStroke, message: dict[str, Any]) -> "Latest":
         move = replace(judged.move, track=Track(judged.move.track.accel_g), earlier=())
-        return cls(time, message, judged.judgement, move)
+        return cls(time, message, judged.judgement.spectrum, judged.judgement.profile, move)
 
 
 def latest_path(folder: Path, axis: str, direction: Direction | None) -> Path:
@@ -43,7 +44,10 @@ def save_latest(latest: Latest, path: Path) -> None:
         "version": VERSION,
         "time": latest.time,
         "message": latest.message,
-        "judgement": asdict(latest.judgement),
+        "judgement": {
+            "spectrum": latest.spectrum and asdict(latest.spectrum),
+            "profile": latest.profile and asdict(latest.profile),
+        },
         "rate_hz": move.rate_hz,
         "gated": move.gated.indices(len(move.track.accel_g))[:2],
     }
@@ -68,13 +72,11 @@ def _load(path: Path) -> Latest:
         facts, accel_g = json.loads(arrays["facts"].tobytes()), arrays["accel_g"]
     if facts["version"] > VERSION:
         raise UsageError(f"{path} was written by a newer feedmon; upgrade feedmon")
-    fields = facts["judgement"]
-    fields["candidates"] = tuple(fields.get("candidates", ()))
-    for name, kind in (("evidence", Evidence), ("spectrum", Spectrum), ("profile", Profile)):
-        if fields[name]:
-            fields[name] = kind(**{key: _typed(key, value) for key, value in fields[name].items()})
+    spectrum, profile = (facts["judgement"][name] for name in ("spectrum", "profile"))
+    spectrum = spectrum and Spectrum(**{key: _typed(key, each) for key, each in spectrum.items()})
+    profile = profile and Profile(**{key: _typed(key, each) for key, each in profile.items()})
     move = MoveSamples(Track(accel_g), facts["rate_hz"], slice(*facts["gated"]))
-    return Latest(facts["time"], facts["message"], Judgement(**fields), move)
+    return Latest(facts["time"], facts["message"], spectrum, profile, move)
 
 
 def _typed(key: str, value: Any) -> Any:

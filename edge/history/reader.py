@@ -21,6 +21,7 @@ from edge.history.records import (
 )
 from edge.history.transaction import Commissioned
 from edge.history.trend import COLUMNS, TrendPoint, from_row
+from edge.sentences import say
 from models import reasons
 
 
@@ -53,7 +54,7 @@ class History:
 
     def states(self) -> dict[str, Json]:
         """The state message of every axis that was ever monitored."""
-        unsure = {"state": "unknown", "reason": reasons.NOT_STORED} if self._unstored else {}
+        unsure = {"state": "unknown", "reason": say(reasons.NOT_STORED)} if self._unstored else {}
         return {
             axis: record.state | (unsure if record.alarm.state == "healthy" else {})
             for axis, record in self.records().items()

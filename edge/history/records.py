@@ -26,6 +26,7 @@ from edge.pipeline.alarm_state import (
 from edge.pipeline.blindness import RunningSound
 from edge.pipeline.notices import Notices
 from edge.pipeline.sensor import AxisStatus
+from models import reasons
 from models.files import replacing
 from models.physics.bearing import Orders
 from models.stroke import Direction
@@ -110,7 +111,9 @@ class AxisRecord(BaseModel):
         if copy and copy.continues(self.live, self.known_seq):
             alarm.recover(copy, self.known_seq)
             message = copy.model_dump(mode="json")
-        trouble = None if message["status"] == "ok" else message["reason"]
+        trouble = (
+            None if message["status"] == "ok" else reasons.WORDED.of(text=message["reason"] or "")
+        )
         alarm.condition = AxisStatus(message["status"], trouble)
         for ack in acks:
             if ack.axis == axis and str(ack.id) not in self.acks:

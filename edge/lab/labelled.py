@@ -13,6 +13,7 @@ from edge.config.settings import GateSettings
 from edge.errors import UsageError
 from edge.pipeline.extractor import extract_strokes
 from edge.pipeline.results import SkippedMove
+from edge.sentences import say
 from edge.text import listed
 from models.training.clips import Clip
 from models.verdicts import FAULTS, Verdict
@@ -101,7 +102,7 @@ def read_clips(
             if isinstance(found, SkippedMove):
                 skips[found.reason] += 1
             elif found.fault:
-                faults[found.fault.reason] += 1
+                faults[say(found.fault.reason)] += 1
             elif (seconds := seconds + found.stroke.seconds) > MAX_HOURS * 3600:
                 raise UsageError(
                     f"the recordings hold over {MAX_HOURS} hours of strokes: "

@@ -32,10 +32,11 @@ from edge.pipeline.votes import (
     tally,
     widened,
 )
+from edge.sentences import say
 from models import reasons
 from models.diagnosis.judgement import Judgement
 from models.stroke import Stroke, same_speed
-from models.verdicts import CODES, COMPONENT_WORDS, FAULTS, PARTS, Verdict
+from models.verdicts import CODES, FAULTS, PARTS, Verdict
 
 MODERATE_DB = 6.0
 SEVERE_DB = 15.0
@@ -82,12 +83,12 @@ class AxisAlarm:
     @property
     def reason(self) -> str | None:
         """What is wrong with the monitoring, or else why the state last changed."""
-        return self.condition.reason or self.stored.blind or self.stored.reason
+        return say(self.condition.reason) or self.stored.blind or self.stored.reason
 
     def advance(self, clock_s: float, time: datetime) -> list[Change]:
         self._clock_s, self.time = max(self._clock_s, clock_s), time
         if self.status == "no_data" and self._clock_s - self._status_s >= DAQ_AWAY_S:
-            return self.lapse(self.condition.reason)
+            return self.lapse(say(self.condition.reason))
         if self.state != "healthy":
             return []
         if self._healthy_s is not None:
@@ -99,8 +100,8 @@ class AxisAlarm:
         hours = self._settings.lapse_hours
         if idle_s < hours * 3600:
             return []
-        lately = reasons.NOT_JUDGED_LATELY.format(hours=hours)
-        return self.lapse(reasons.CYCLE_NOT_HEARD if self.listening else lately)
+        lately = reasons.NOT_JUDGED_LATELY.of(hours=hours)
+        return self.lapse(say(reasons.CYCLE_NOT_HEARD if self.listening else lately))
 
     def vote(
         self,
@@ -120,7 +121,7 @@ class AxisAlarm:
             if production or (stroke.moves and judgement.obstacle != "sensor"):
                 return []
             blind = self._unjudged.add(travel, judgement.obstacle, stored.longest_mm)
-            return self.cannot_judge(judgement.reason) if blind else []
+            return self.cannot_judge(say(judgement.reason)) if blind else []
         self._unjudged.reset()
         stored.last_judged, stored.blind = self.time, None
         if travel and is_longest(stored, travel):
@@ -137,14 +138,14 @@ class AxisAlarm:
     def shock(self, peak_g: float, position_mm: float | None, move: MoveSamples) -> list[Change]:
         """It is an event, and changes no state: the next strokes show what it did."""
         fields = {"peak_g": round(peak_g, 1), "position_mm": position_mm and round(position_mm, 1)}
-        reason = reasons.SHOCK.format(g=peak_g)
+        reason = say(reasons.SHOCK.of(g=peak_g))
         return [self._event("shock", None, None, reason, moves=(move,), fields=fields)]
 
     def skip(self, skipped: SkippedMove) -> list[Change]:
         travel = skipped.travel
         blind = travel and self._unjudged.add(travel, None, self.stored.longest_mm)
         blind = blind or skipped.reason == "half_heard"
-        return self.cannot_judge(reasons.SKIPPED[skipped.reason]) if blind else []
+        return self.cannot_judge(say(reasons.SKIPPED[skipped.reason])) if blind else []
 
     def report(self, condition: AxisStatus) -> list[Change]:
         before, self.condition = self.status, condition
@@ -153,8 +154,11 @@ class AxisAlarm:
         self._status_s = self._clock_s
         if self.status in ("no_data", "no_position"):
             self._forget_positions()
-        change = self._event("status", before, self.status, condition.reason)
-        return [change, *(self.lapse(condition.reason) if self.status == "sensor_fault" else [])]
+        change = self._event("status", before, self.status, say(condition.reason))
+        return [
+            change,
+            *(self.lapse(say(condition.reason)) if self.status == "sensor_fault" else []),
+        ]
 
     def cannot_judge(self, reason: str | None) -> list[Change]:
         """The axis runs, and is not being judged."""
@@ -176,7 +180,7 @@ class AxisAlarm:
         ack = ack.model_copy(update={"time": self.time})
         changes = [self._event("ack", state, ack.action, ack=ack)]
         if ack.action != "acknowledged":
-            changes += self.forget(reasons.ENDED_BY_PERSON.format(action=ack.action, by=ack.by))
+            changes += self.forget(say(reasons.ENDED_BY_PERSON.of(action=ack.action, by=ack.by)))
         self.stored.ack, self.time = ack, now
         return changes
 
@@ -272,12 +276,14 @@ class AxisAlarm:
         severity, stored.severity = stored.severity, _worse(stored.severity, _severity(group))
         reason = _words(judgement)
         if state != judgement.verdict:
-            reason = _REASONS.get(state) or reasons.PART_DAMAGED.format(
-                part=state.replace("_", " ")
+            reason = say(
+                _REASONS.get(state)
+                or reasons.PART_DAMAGED.of(
+                    evidence=f"several strokes show {state.replace('_', ' ')} damage"
+                )
             )
         if state == "abnormal" and stored.component and stored.component != judgement.component:
-            words = COMPONENT_WORDS[stored.component]
-            reason = reasons.COMPONENT_BLAMED.format(component=words)
+            reason = say(reasons.COMPONENT_BLAMED.of(component=stored.component))
         if blamed != (stored.component, stored.candidates):
             stored.reason = reason
         moves = tuple(each for of, each in self._moves if any(of is v for v in group.votes))
@@ -346,7 +352,7 @@ class AxisAlarm:
         )
 
 
-_REASONS: dict[Verdict, str] = {
+_REASONS: dict[Verdict, reasons.Reason] = {
     "abnormal": reasons.STROKES_DISAGREE,
     "compound": reasons.SEVERAL_PARTS,
 }
@@ -361,7 +367,7 @@ def _rank(state: Verdict) -> int:
 
 
 def _words(judgement: Judgement) -> str | None:
-    return judgement.reason or (judgement.evidence.summary if judgement.evidence else None)
+    return say(judgement.reason) or (judgement.evidence.summary if judgement.evidence else None)
 
 
 def _severity(group: VoteGroup) -> Severity | None:

@@ -15,6 +15,7 @@ from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.pipeline.sensor import TOO_QUIET, AxisStatus
 from edge.pipeline.shocks import Shock
 from edge.pipeline.votes import is_longest
+from edge.sentences import say
 from models import reasons
 from models.diagnosis.judge import Judge
 from models.diagnosis.judgement import Judgement
@@ -77,8 +78,8 @@ class AxisPipeline:
     def stop(self, failure: Exception) -> list[Change]:
         self.failure = failure
         error = " ".join(str(failure).split()) or type(failure).__name__
-        reason = reasons.AXIS_STOPPED.format(error=error)
-        return [*self.alarm.report(AxisStatus("no_data", reason)), *self.alarm.lapse(reason)]
+        reason = reasons.AXIS_STOPPED.of(error=error)
+        return [*self.alarm.report(AxisStatus("no_data", reason)), *self.alarm.lapse(say(reason))]
 
     def _conclude(self, found: ExtractedStroke) -> list[Result]:
         stroke, alarm = found.stroke, self.alarm
@@ -120,7 +121,7 @@ class AxisPipeline:
         if judgement.verdict == "healthy" and self.running and not self.judge.commissioned:
             quieter_db = self.running.quieter_db(stroke)
             if -quieter_db <= QUIET_DB:
-                reason = reasons.TOO_QUIET.format(db=quieter_db)
+                reason = reasons.TOO_QUIET.of(db=quieter_db)
                 return Judgement("unknown", stroke.rpm, reason, obstacle="sensor")
         return judgement
 
@@ -128,13 +129,13 @@ class AxisPipeline:
         alarm = self.alarm
         alarm.listening = self.extractor.listening
         if alarm.listening and alarm.state == "unknown" and not alarm.stored.blind:
-            alarm.stored.blind = reasons.CYCLE_NOT_HEARD
+            alarm.stored.blind = say(reasons.CYCLE_NOT_HEARD)
 
     def _listen(self, frame: StillFrame) -> list[Change]:
         if self._position_silent or not (self.running and self._motion.add(frame, self.running)):
             return []
         self._position_silent = True
-        return [*self._report(), *self.alarm.cannot_judge(reasons.POSITION_SILENT)]
+        return [*self._report(), *self.alarm.cannot_judge(say(reasons.POSITION_SILENT))]
 
     def _moved(self) -> list[Change]:
         self._motion.reset()

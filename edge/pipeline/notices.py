@@ -5,6 +5,7 @@ from statistics import median
 
 from pydantic import BaseModel
 
+from edge.sentences import say
 from models import reasons
 
 # Where each notice starts: in dB, but in percent for `preload`. It ends at a share of that.
@@ -48,7 +49,7 @@ class Notices(BaseModel):
             if (abs(shown) if code == "preload" else shown) < limit:
                 self.active.pop(code, None)
             else:
-                self.active[code] = reasons.NOTICES[code].format(value=shown)
+                self.active[code] = say(reasons.NOTICES[code].of(value=shown))
 
     def _lately(self, code: str) -> float:
         values = sorted(self.recent[code], key=abs if code == "preload" else float)

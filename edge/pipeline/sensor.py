@@ -11,6 +11,7 @@ from drivers.block import Track
 from edge.pipeline.frames import BINS
 from edge.pipeline.results import Status
 from models import reasons
+from models.reasons import Reason
 from models.stroke import Samples
 
 # RMS levels. No sensor and converter together are as silent as DEAD_G. An open input shows the
@@ -29,7 +30,7 @@ MEMORY_FRAMES = 20
 
 @dataclass(frozen=True)
 class Flaw:
-    reason: str
+    reason: Reason
     # How many flawed frames within the memory make it a sensor fault. None: it never is one.
     patience: int | None
 
@@ -169,7 +170,7 @@ NO_POSITION_FRAMES = 20
 @dataclass(frozen=True)
 class AxisStatus:
     status: Status
-    reason: str | None = None
+    reason: Reason | None = None
 
 
 class StatusTracker:
@@ -197,10 +198,10 @@ class StatusTracker:
     def away(self, seconds: float, reason: str | None) -> AxisStatus | None:
         if seconds < NO_DATA_S or (self.status == "no_data" and not reason):
             return None
-        cause = reasons.DAQ_FAULT.format(fault=reason) if reason else reasons.NO_SAMPLES
+        cause = reasons.DAQ_FAULT.of(fault=reason) if reason else reasons.NO_SAMPLES
         return self._become("no_data", cause)
 
-    def _become(self, status: Status, reason: str | None) -> AxisStatus | None:
+    def _become(self, status: Status, reason: Reason | None) -> AxisStatus | None:
         if (status, reason) == (self._condition.status, self._condition.reason):
             return None
         self._condition = AxisStatus(status, reason)

@@ -10,6 +10,7 @@ from edge.messages import event_message, stroke_message
 from edge.pipeline.results import Change, JudgedStroke, Result
 from edge.report.clocks import Recordings
 from edge.report.content import AxisReport, ComponentPoint, Event, Report, ShownStroke
+from edge.sentences import say
 from models.physics.bearing import Orders
 
 
@@ -40,7 +41,7 @@ class Analysis:
         time = len(self._files)
         axis.points.append(stroke_point(time, judged))
         if verdict == "unknown":
-            axis.unjudged = judged.judgement.reason
+            axis.unjudged = say(judged.judgement.reason)
             return
         axis.last_judged, message = time, stroke_message(self._machine, "replay", judged)
         axis.component_points.append(ComponentPoint.of(time, message))

@@ -94,8 +94,7 @@ class ShownStroke:
 
     @classmethod
     def of(cls, latest: Latest) -> "ShownStroke":
-        judgement = latest.judgement
-        return cls(latest.time, latest.message, judgement.spectrum, judgement.profile, latest.move)
+        return cls(latest.time, latest.message, latest.spectrum, latest.profile, latest.move)
 
     @property
     def finding(self) -> Finding:

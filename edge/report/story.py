@@ -11,6 +11,7 @@ from edge.report.clocks import DAY_S, Clock, counted
 from edge.report.content import AxisReport, Finding
 from edge.report.growth import STEADY_DB, measure_growth
 from edge.report.words import TROUBLES, describe, sentence
+from edge.sentences import say
 from models import reasons
 from models.verdicts import FAULTS, PARTS, Verdict
 
@@ -161,7 +162,7 @@ def _advice_when_unknown(axis: AxisReport) -> str:
         return sentence(f"The last test cycle could not be judged: {axis.blind}")
     if axis.unjudged and axis.points and axis.points[-1].verdict == "unknown":
         return sentence(f"Find out why the last stroke could not be judged: {axis.unjudged}")
-    if axis.reason in (reasons.NOT_STORED, reasons.CLOCK_BEHIND):
+    if axis.reason in (say(reasons.NOT_STORED), say(reasons.CLOCK_BEHIND)):
         return sentence(f"The state is unknown because {axis.reason}")
     if axis.source == "files":
         return _MORE_FILES

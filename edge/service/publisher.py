@@ -20,6 +20,7 @@ from edge.mqtt.retained import roots_of
 from edge.pipeline.axis import AxisPipeline
 from edge.pipeline.notices import Notices
 from edge.pipeline.results import Change, JudgedStroke, MoveSamples
+from edge.sentences import say
 from edge.service.clock import SteadyClock, WallClock
 from edge.service.history_writer import MAX_HELD, Work
 from models import reasons
@@ -102,12 +103,12 @@ class AxisPublisher:
         self._pipeline.notices = record.notices.model_copy(deep=True)
         if is_live(self._kind) and not record.live:
             # What a trial found in a recording or a simulation says nothing of the machine.
-            self._publish(alarm.forget(reasons.NOW_LIVE), work)
+            self._publish(alarm.forget(say(reasons.NOW_LIVE)), work)
             alarm.stored.last_judged, alarm.stored.longest_mm = None, 0.0
             self._pipeline.running, self._reference_due = None, 0.0
             self._pipeline.notices = Notices()
         if self._wall.started_behind:
-            self._publish(alarm.lapse(reasons.CLOCK_BEHIND), work)
+            self._publish(alarm.lapse(say(reasons.CLOCK_BEHIND)), work)
         self._publish(alarm.advance(0, self._wall.now()), work)
         log.info("axis %s: %s since %s", self.name, alarm.state, alarm.public["since"])
 

@@ -17,6 +17,7 @@ from edge.pipeline.extractor import Extracted, StrokeExtractor
 from edge.pipeline.results import SkippedMove
 from edge.pipeline.sensor import STARTING, AxisStatus
 from edge.problems import ProblemLog
+from edge.sentences import say
 from edge.service.acquisition import Acquisition
 from edge.service.state_dir import daemon_running
 from edge.service.tap.source import tap_sources
@@ -142,7 +143,7 @@ class Tally:
                     self.skipped["settling"] += 1
                 case ExtractedStroke():
                     self.rpms.append(event.stroke.rpm)
-                    self.faults += [event.fault.reason] if event.fault else []
+                    self.faults += [say(event.fault.reason)] if event.fault else []
                 case SkippedMove():
                     self.skipped[event.reason] += 1
                 case AxisStatus():

@@ -8,9 +8,10 @@ from models.diagnosis.part_match import PartMatch, at_drive_rate, match_part, sp
 from models.features.lines import SLOW_ORDER, Comb, Lines
 from models.physics.bearing import Orders
 from models.physics.components import SLIP, Mechanics, Signature
+from models.reasons import Reason
 from models.stroke import Stroke, Travel
 from models.thresholds import CLEAR_DB, FAINT_DB, SECOND_RACE_WITHIN_DB
-from models.verdicts import COMPONENT_WORDS, COMPONENTS, Component, Verdict
+from models.verdicts import COMPONENTS, Component, Verdict
 
 # A carrier tops its sidebands by about this much.
 _OVER_SIDEBAND_DB = 5.0
@@ -21,8 +22,8 @@ class Attribution:
     verdict: Verdict = "abnormal"
     component: Component | None = None
     candidates: tuple[Component, ...] = ()
-    reason: str | None = None
-    location_mm: float | None = None
+    reason: Reason | None = None
+    span_mm: tuple[float, float] | None = None
     # It fits something that the configuration describes.
     described: bool = True
 
@@ -140,7 +141,7 @@ def attribute(combs: Combs, worn: Travel | None, worn_before: bool, whole: bool)
         return Attribution(reason=reasons.DRIVE_RATE, described=False)
     if not everywhere:
         unknown = (*combs.mechanics.undescribed(order), *(() if whole else ("screw",)))
-        reason = reasons.NEW_IMPACTS.format(order=order)
+        reason = reasons.NEW_IMPACTS.of(order=order)
         return Attribution(
             candidates=_in_order(set(unknown) | names), reason=reason, described=False
         )
@@ -157,24 +158,24 @@ def _at_one_stretch(
 ) -> Attribution:
     """A bearing's impacts may come and go by chance, but not twice at the same place."""
     names: set[Component] = {each.component for each in rivals if each.component != "nut"}
-    at_mm = (worn.low_mm + worn.high_mm) / 2
+    span_mm = worn.low_mm, worn.high_mm
     if names - {"guide"} and not before:
-        return replace(_among(names | {"screw"}, order, None), location_mm=at_mm)
+        return replace(_among(names | {"screw"}, order, None), span_mm=span_mm)
     # A rail is struck at its carriage's rate, which is far under a nut's.
     component: Component = "guide" if "guide" in names or order < 2 * SLOW_ORDER else "screw"
-    words = COMPONENT_WORDS[component]
-    reason = reasons.WORN_STRETCH.format(component=words, low=worn.low_mm, high=worn.high_mm)
-    return Attribution(component=component, reason=reason, location_mm=at_mm)
+    reason = reasons.WORN_STRETCH.of(component=component, low=worn.low_mm, high=worn.high_mm)
+    return Attribution(component=component, reason=reason, span_mm=span_mm)
 
 
-def _among(names: set[Component], order: float, reason: str | None) -> Attribution:
+def _among(names: set[Component], order: float, reason: Reason | None) -> Attribution:
     ordered = _in_order(names)
-    words = " or ".join(COMPONENT_WORDS[name] for name in ordered)
     if len(ordered) == 1:
-        reason = reason or reasons.COMPONENT_DAMAGED.format(component=words, order=order)
+        reason = reason or reasons.COMPONENT_DAMAGED.of(component=ordered[0], order=order)
         return Attribution(component=ordered[0], reason=reason)
-    text = reasons.FITS_SEVERAL_IN_PART if "screw" in names else reasons.FITS_SEVERAL
-    return Attribution(candidates=ordered, reason=reason or text.format(order=order, parts=words))
+    several = reasons.FITS_SEVERAL_IN_PART if "screw" in names else reasons.FITS_SEVERAL
+    return Attribution(
+        candidates=ordered, reason=reason or several.of(order=order, components=ordered)
+    )
 
 
 def _in_order(names: set[Component] | set[str]) -> tuple[Component, ...]:

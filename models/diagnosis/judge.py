@@ -10,9 +10,9 @@ from scipy.special import softmax
 
 from models import reasons
 from models.diagnosis.baseline import Baseline, HealthySound
-from models.diagnosis.judgement import Judgement
+from models.diagnosis.judgement import Evidence, Judgement, Sign
 from models.diagnosis.memory import StrokeMemory
-from models.diagnosis.rule import Facts, decide
+from models.diagnosis.rule import Decision, Facts, decide
 from models.diagnosis.stroke_features import StrokeFeatures
 from models.errors import ModelError
 from models.features.measurement import measure
@@ -29,7 +29,7 @@ from models.inference.novelty import unfamiliar
 from models.modelfile import Model
 from models.physics.components import Mechanics
 from models.stroke import RATE_HZ, WINDOW, Samples, Stroke
-from models.verdicts import Verdict
+from models.verdicts import FAULTS, Verdict, parts_of
 
 
 class Judge:
@@ -112,12 +112,15 @@ class Judge:
             # With nothing to set them against, its figures would only blur the trends.
             return judgement
         sound = decision.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
+        evidence = features.evidence(decision.verdict, decision.component)
+        growth_db = round(features.growth_db, 1)
         return replace(
             judgement,
             evidence_verdict=decide(alone).verdict,
-            evidence=features.evidence(decision.verdict, decision.component),
-            growth_db=round(features.growth_db, 1),
-            location_mm=decision.location_mm and round(decision.location_mm, 1),
+            evidence=evidence,
+            growth_db=growth_db,
+            location_mm=round(sum(decision.span_mm) / 2, 1) if decision.span_mm else None,
+            signs=_signs(decision, evidence, growth_db),
             spectrum=features.spectrum(),
             profile=features.profile() if stroke.placed else None,
             drift=features.drift(density) if sound else {},
@@ -142,3 +145,18 @@ class Judge:
         if self.model.info.preprocessing != "order_envelope":
             return 0.0
         return 1 - self._probabilities(self.network(self.inputs(stroke, order))).get("healthy", 1)
+
+
+def _signs(decision: Decision, evidence: Evidence, growth_db: float) -> tuple[Sign, ...]:
+    if decision.verdict not in FAULTS:
+        return ()
+    sign = Sign(
+        decision.reason or reasons.PART_DAMAGED.of(evidence=evidence.summary),
+        decision.component,
+        decision.candidates,
+        span_mm=decision.span_mm,
+        order=evidence.order if decision.louder_db is None else None,
+        growth_db=growth_db,
+        louder_db=decision.louder_db,
+    )
+    return tuple(replace(sign, part=part) for part in parts_of(decision.verdict)) or (sign,)

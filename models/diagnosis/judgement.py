@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from models.reasons import Reason
 from models.stroke import Samples
-from models.verdicts import Component, Verdict
+from models.verdicts import Component, Part, Verdict
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,27 @@ class Profile:
 
 
 # What kept a stroke from a verdict, where that bears on whether the monitor is blind.
-Obstacle = Literal["sensor", "speed", "cutting", "machine_off"]
+Obstacle = Literal["sensor", "speed", "cutting", "machine_off", "baseline"]
+
+
+@dataclass(frozen=True)
+class Sign:
+    """What a stroke shows of one fault. Signs that recur become a finding."""
+
+    reason: Reason
+    # What to replace or, where the evidence singles none out, those that fit.
+    component: Component | None = None
+    candidates: tuple[Component, ...] = ()
+    # Of a bearing.
+    part: Part | None = None
+    # The stretch of travel that it keeps to. Both ends are the same for one place.
+    span_mm: tuple[float, float] | None = None
+    # Its strikes in a turn.
+    order: float | None = None
+    # Severity follows it. None where it could not be measured.
+    growth_db: float | None = None
+    # Where nothing but the level has risen: by how much.
+    louder_db: float | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +92,7 @@ class Judgement:
     # The speed found in the signal, or the stroke's own.
     rpm: float
     # Why the verdict is `unknown` or `abnormal`.
-    reason: str | None = None
+    reason: Reason | None = None
     # 0 to 1: how far the stroke is from getting another verdict. 0 for `unknown`.
     confidence: float = 0.0
     # The network alone.
@@ -89,5 +110,7 @@ class Judgement:
     # What to replace or, where the evidence singles none out, those that fit.
     component: Component | None = None
     candidates: Sequence[Component] = ()
+    # One for each fault that it shows, the leading one first. The fields above are of that one.
+    signs: tuple[Sign, ...] = ()
     # See `StrokeFeatures.drift`.
     drift: dict[str, float] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from models.features.lines import Comb, Lines
 from models.features.order_spectrum import CELL, shift
 from models.physics.bearing import Orders
 from models.physics.components import SLIP
+from models.reasons import Reason
 from models.stroke import Stroke
 from models.thresholds import CLEAR_DB, FAINT_DB, SECOND_RACE_WITHIN_DB, STRONG_DB
 from models.verdicts import Verdict
@@ -37,7 +38,7 @@ class PartMatch:
     sidebands_db: float
     # None where that is too weak, or where there is no telling, for `doubt`.
     part: Verdict | None
-    doubt: str | None
+    doubt: Reason | None
     # The true speed over the nominal one.
     speed_scale: float
 

@@ -15,6 +15,7 @@ from models.features.crosstalk import heard_at_rest, louder_neighbour
 from models.features.lines import SLOW_ORDER
 from models.features.presence import keeps_time
 from models.features.travel_profile import impact_order
+from models.reasons import Reason
 from models.stroke import Samples, Travel
 from models.verdicts import PARTS, Component, Verdict
 
@@ -22,13 +23,15 @@ from models.verdicts import PARTS, Component, Verdict
 @dataclass(frozen=True)
 class Decision:
     verdict: Verdict
-    reason: str | None = None
+    reason: Reason | None = None
     # How far past its threshold the deciding sign is.
     margin_db: float = 0.0
     obstacle: Obstacle | None = None
-    location_mm: float | None = None
+    span_mm: tuple[float, float] | None = None
     component: Component | None = None
     candidates: tuple[Component, ...] = ()
+    # Where nothing but the level has risen.
+    louder_db: float | None = None
 
     def confidence(self, network: Mapping[Verdict, float]) -> float:
         if self.verdict == "unknown":
@@ -82,7 +85,7 @@ class Facts:
             found.verdict,
             found.reason,
             margin_db,
-            location_mm=found.location_mm,
+            span_mm=found.span_mm,
             component=found.component,
             candidates=found.candidates,
         )
@@ -148,7 +151,7 @@ def _cutting(facts: Facts) -> Decision | None:
     if commissioned or memory.quiet_passes(travel, stroke.rpm) >= (1 if facts.names_part else 2):
         return None
     if features.too_fast:
-        reason = reasons.CUTTER_RATE.format(hz=features.strongest.order * stroke.rpm / 60)
+        reason = reasons.CUTTER_RATE.of(hz=features.strongest.order * stroke.rpm / 60)
         return Decision("unknown", reason, obstacle="cutting")
     loud = facts.damage and features.growth_db >= limit.CUTTING_DB
     if not (loud if features.healthy else _alarms_without_baseline(facts)):
@@ -192,14 +195,14 @@ def _one_place(facts: Facts) -> Decision | None:
         if facts.memory.repeats(features.stroke.direction, spot):
             # A nut's balls drum over a pit many times a turn, and a carriage's about once.
             order, at_mm = impact_order(spot, features.stroke), spot.position_mm
-            found = Decision("abnormal", margin_db=6, location_mm=at_mm)
+            found = Decision("abnormal", margin_db=6, span_mm=(at_mm, at_mm))
             if order and order > max(limit.SLOWEST_NUT, 1.5 * (features.mechanics.guide or 0)):
-                return replace(found, reason=reasons.PIT.format(mm=at_mm), component="screw")
-            reason = reasons.AT_ONE_PLACE.format(mm=at_mm)
+                return replace(found, reason=reasons.PIT.of(mm=at_mm), component="screw")
+            reason = reasons.AT_ONE_PLACE.of(mm=at_mm)
             return replace(found, reason=reason, candidates=("screw", "guide"))
     if features.measured.hot_spots and not (facts.damage and features.healthy):
         at_mm = features.measured.hot_spots[0].position_mm
-        return Decision("unknown", reasons.KNOCK.format(mm=at_mm), location_mm=at_mm)
+        return Decision("unknown", reasons.KNOCK.of(mm=at_mm), span_mm=(at_mm, at_mm))
     return None
 
 
@@ -209,9 +212,9 @@ def _sound_from_elsewhere(facts: Facts) -> Decision | None:
         return None
     order = facts.features.leading.order
     if axis := louder_neighbour(stroke, facts.neighbours, order):
-        return Decision("unknown", reasons.CROSS_TALK.format(axis=axis))
+        return Decision("unknown", reasons.CROSS_TALK.of(axis=axis))
     if facts.features.leading.strength_db >= limit.FAINT_DB and heard_at_rest(stroke, order):
-        reason = reasons.HEARD_AT_REST.format(hz=order * stroke.rpm / 60)
+        reason = reasons.HEARD_AT_REST.of(hz=order * stroke.rpm / 60)
         return Decision("unknown", reason)
     return None
 
@@ -229,7 +232,7 @@ def _damage(facts: Facts) -> Decision | None:
         return other_speed
     if damage.reason in (reasons.DRIVE_RATE, reasons.SPEED_UNCONFIRMED):
         return Decision("unknown", damage.reason)
-    return _may_be_usual(damage.reason or "")
+    return _may_be_usual(damage.reason)
 
 
 def _alarms_without_baseline(facts: Facts) -> bool:
@@ -248,7 +251,7 @@ def _alarms_without_baseline(facts: Facts) -> bool:
 
 def _too_quiet(facts: Facts) -> Decision | None:
     if (rms_db := facts.features.rms_db) <= limit.QUIET_DB - facts.features.slack_db:
-        return Decision("unknown", reasons.TOO_QUIET.format(db=-rms_db), obstacle="sensor")
+        return Decision("unknown", reasons.TOO_QUIET.of(db=-rms_db), obstacle="sensor")
     return None
 
 
@@ -256,8 +259,7 @@ def _no_baseline(facts: Facts) -> Decision | None:
     stroke = facts.features.stroke
     if not facts.commissioned or facts.features.healthy:
         return None
-    way = f" in direction {stroke.direction}" if stroke.direction else ""
-    reason = reasons.SPEED_NOT_COMMISSIONED.format(rpm=stroke.rpm, way=way)
+    reason = reasons.SPEED_NOT_COMMISSIONED.of(rpm=stroke.rpm, way=stroke.direction)
     return Decision("unknown", reason, obstacle="speed")
 
 
@@ -268,9 +270,9 @@ def _impulsive(facts: Facts) -> Decision | None:
     return _may_be_usual(reasons.IRREGULAR_IMPACTS)
 
 
-def _may_be_usual(reason: str) -> Decision:
+def _may_be_usual(reason: Reason | None) -> Decision:
     """With no baseline, an odd signal may be how this machine has always run."""
-    return Decision("unknown", reasons.NO_BASELINE.format(change=reason.partition(";")[0]))
+    return Decision("unknown", reasons.NO_BASELINE.about(reason))
 
 
 def _network_doubts(facts: Facts) -> Decision | None:
@@ -348,14 +350,20 @@ def _change(facts: Facts) -> Decision | None:
 
 def _largest_change(features: StrokeFeatures) -> Decision:
     rise_db, slack_db = features.level_rise_db, features.slack_db
-    margins_db = {
-        reasons.NEW_RHYTHM.format(order=features.strongest.order): features.repeating_db,
-        reasons.IRREGULAR_IMPACTS: 3 * (features.impacts_rise_db - limit.IMPACTS_DB),
-        reasons.LOUDER.format(db=rise_db): rise_db - slack_db - limit.LEVEL_DB,
-        reasons.RMS_UP.format(db=features.rms_db): features.rms_db - slack_db - limit.RMS_DB,
-    }
-    reason = max(margins_db, key=margins_db.__getitem__)
+    rms_db, impacts_db = features.rms_db, 3 * (features.impacts_rise_db - limit.IMPACTS_DB)
+    rhythm = reasons.NEW_RHYTHM.of(order=features.strongest.order)
     # Impacts that repeat are impulsive too, and their rate is the better clue.
-    if reason == reasons.IRREGULAR_IMPACTS and features.repeating_db >= 0:
-        return Decision("abnormal", next(iter(margins_db)), margins_db[reason])
-    return Decision("abnormal", reason, margins_db[reason])
+    impacts = rhythm if features.repeating_db >= 0 else reasons.IRREGULAR_IMPACTS
+    only_level = max(features.repeating_db, impacts_db) < 0
+
+    def louder(reason: Reason, db: float, limit_db: float) -> Decision:
+        margin_db, louder_db = db - slack_db - limit_db, db - slack_db if only_level else None
+        return Decision("abnormal", reason.of(db=db), margin_db, louder_db=louder_db)
+
+    return max(
+        Decision("abnormal", rhythm, features.repeating_db),
+        Decision("abnormal", impacts, impacts_db),
+        louder(reasons.LOUDER, rise_db, limit.LEVEL_DB),
+        louder(reasons.RMS_UP, rms_db, limit.RMS_DB),
+        key=lambda change: change.margin_db,
+    )

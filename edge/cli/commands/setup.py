@@ -15,6 +15,7 @@ import typer
 
 from edge.cli.options import BearingOption, ConfigOption, OptionalConfig, positive
 from edge.errors import ServiceError, UsageError
+from edge.sentences import say
 from models.physics.cycle import ROUND_TRIPS
 
 
@@ -221,7 +222,7 @@ def record(
 
     def describe(name: str, tally: Tally) -> str:
         gaps = "".join(f", {count} × gap ({why})" for why, count in tally.gaps.items())
-        trouble = f"; {tally.condition.reason}" if tally.condition.reason else ""
+        trouble = f"; {say(tally.condition.reason)}" if tally.condition.reason else ""
         return f"Axis {name}: {tally.seconds:.1f} s, {tally.moves()}{gaps}{trouble}"
 
     with progress() as show:

@@ -12,6 +12,7 @@ from drivers.errors import DriverError
 from edge.config import Config
 from edge.errors import ServiceError, UsageError
 from edge.pipeline.sensor import QUIET_G
+from edge.sentences import say
 from edge.service.state_dir import current_history
 from edge.setup.cycle.plan import duration_s
 from edge.setup.doctor.result import Check
@@ -104,7 +105,7 @@ def _rate(axis: str, tally: Tally, problem: str | None) -> Check:
 def _signal(axis: str, tally: Tally) -> Check:
     faults = tally.faults
     if tally.condition.status in ("sensor_fault", "no_data"):
-        faults.insert(0, tally.condition.reason or tally.condition.status)
+        faults.insert(0, say(tally.condition.reason) or tally.condition.status)
     if faults or not tally.seconds:
         return Check.failure("signal", (faults or ["no samples"])[0], "check the source", axis)
     detail = f"up to {tally.loudest_g:.2g} g rms over {tally.seconds:.1f} s"
@@ -120,7 +121,9 @@ def _hearing(config: Config, axis: str, tally: Tally) -> Check:
         return Check("position", "ok", f"heard the test cycle: {tally.moves()}", axis=axis)
     if tally.skipped:
         reason = tally.skipped.most_common(1)[0][0]
-        check = Check.failure("position", reasons.SKIPPED.get(reason, reason), "run it again", axis)
+        check = Check.failure(
+            "position", say(reasons.SKIPPED.get(reason)) or reason, "run it again", axis
+        )
         return replace(check, result="warning")
     cycles = [each.cycle.for_axis(name) for name, each in config.axes.items() if each.cycle]
     program_s = duration_s(leg for cycle in cycles for leg in cycle.legs)
@@ -128,7 +131,9 @@ def _hearing(config: Config, axis: str, tally: Tally) -> Check:
         wanted_s = 10 * math.ceil(program_s / 10) + 30
         detail = f"found by its sound; to check that, run the test cycle with --seconds {wanted_s}"
         return Check("position", "skipped", detail, axis=axis)
-    return replace(Check.failure("position", reasons.CYCLE_NOT_HEARD, "", axis), result="warning")
+    return replace(
+        Check.failure("position", say(reasons.CYCLE_NOT_HEARD), "", axis), result="warning"
+    )
 
 
 def _position(axis: str, tally: Tally, problem: str | None) -> Check:

@@ -132,11 +132,13 @@ def test_the_latest_stroke_comes_back_in_full(tmp_path):
     judgement = Judgement("ball", 600.0, spectrum=spectrum, profile=profile(2.5, 1, np.nan))
     move = MoveSamples(Track(samples), 10_240.0, slice(1, 2))
     CaptureStore(tmp_path, 1e6).add_latest(
-        Latest(7.0, {"axis": "x", "direction": "-"}, judgement, move)
+        Latest(7.0, {"axis": "x", "direction": "-"}, judgement.spectrum, judgement.profile, move)
     )
     with read_history(tmp_path) as history:
         (latest,) = history.latest("x")
-    assert repr(replace(latest, message=None)) == repr(Latest(7.0, None, judgement, move))
+    assert repr(replace(latest, message=None)) == repr(
+        Latest(7.0, None, judgement.spectrum, judgement.profile, move)
+    )
 
 
 def test_captures_keep_to_their_limit_and_old_references_go_before_alarms(tmp_path):

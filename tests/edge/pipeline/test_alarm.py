@@ -12,6 +12,7 @@ from edge.pipeline.alarm_state import Acknowledgement, AlarmState, PublicState
 from edge.pipeline.results import SkippedMove
 from edge.pipeline.sensor import AxisStatus
 from edge.text import moment
+from models import reasons
 from models.diagnosis.judgement import Judgement
 from models.stroke import Travel
 from models.verdicts import FAULTS, PARTS, VERDICTS
@@ -21,6 +22,10 @@ WORDS = {word[0]: word for word in VERDICTS}
 HOUR = 3600
 START = moment(1.8e9)
 WHOLE = (25, 525)
+
+
+def worded(text):
+    return reasons.WORDED.of(text=text)
 
 
 def fresh(**settings):
@@ -162,7 +167,7 @@ def test_two_faint_faults_give_one_alarm_and_at_most_one_change(seed):
 
 
 def test_an_alarm_that_strokes_disagree_on_names_no_part_in_its_reason():
-    (change,) = vote(fresh(), "oai", reason="inner-race line")
+    (change,) = vote(fresh(), "oai", reason=worded("inner-race line"))
     assert (change.after, "race" in change.reason) == ("abnormal", False)
 
 
@@ -216,7 +221,9 @@ def healthy():
 )
 def test_an_unjudged_test_cycle_takes_healthy_away_and_production_does_not(moves, fields, blind):
     alarm = healthy()
-    found = [change for mm in moves for change in vote(alarm, "u", mm=mm, reason="why", **fields)]
+    found = [
+        change for mm in moves for change in vote(alarm, "u", mm=mm, reason=worded("why"), **fields)
+    ]
     assert [(c.after, c.reason) for c in found] == [("unknown", "why")] * blind
     assert alarm.stored.blind == ("why" if blind else None)
 
@@ -231,7 +238,7 @@ def test_so_does_a_test_cycle_whose_moves_are_all_skipped():
 
 def test_a_daq_that_stays_away_takes_healthy_away_and_a_dropout_does_not():
     alarm = healthy()
-    alarm.report(AxisStatus("no_data", "unplugged"))
+    alarm.report(AxisStatus("no_data", worded("unplugged")))
     assert at(alarm, DAQ_AWAY_S - 1) == []
     assert [(c.after, c.reason) for c in at(alarm, DAQ_AWAY_S)] == [("unknown", "unplugged")]
 
@@ -336,7 +343,7 @@ def test_any_run_of_strokes_restarts_clock_steps_and_acknowledgements_keeps_the_
         elif step == "baseline":
             baseline = rng.choice([None, f"at {len(events)}"])
         else:
-            found = alarm.report(AxisStatus("sensor_fault", "flat"))
+            found = alarm.report(AxisStatus("sensor_fault", worded("flat")))
             assert alarm.state != "healthy"
             found += alarm.report(AxisStatus("ok"))
         found += alarm.advance(clock_s, wall)

@@ -11,6 +11,7 @@ from edge.pipeline.axis import AxisSetup
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
 from edge.pipeline.pipeline import Pipeline
+from edge.sentences import say
 from models import reasons
 from models.physics.cycle import Cycle
 from tests.edge.pipeline.rig import blocks, changed, changes, judged, noise, skips
@@ -119,7 +120,11 @@ def test_a_cycle_that_is_partly_drowned_takes_healthy_away():
 
 def test_a_cycle_that_is_drowned_leaves_the_axis_unknown_with_a_remedy():
     results, alarm = play(deaf(run(idle_db=30)))
-    assert (judged(results), alarm.state, alarm.reason) == ([], "unknown", reasons.CYCLE_NOT_HEARD)
+    assert (judged(results), alarm.state, alarm.reason) == (
+        [],
+        "unknown",
+        say(reasons.CYCLE_NOT_HEARD),
+    )
 
 
 def test_a_heard_stroke_replays_by_itself():

@@ -10,6 +10,7 @@ from edge.config.settings import GateSettings
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import StrokeExtractor
 from edge.pipeline.sensor import AxisStatus
+from edge.sentences import say
 from tests.edge.pipeline.rig import (
     RATE,
     blocks,
@@ -51,7 +52,7 @@ def test_a_fault_sets_the_status_names_its_cause_and_makes_the_stroke_unknown(sa
     assert changes(results, "status") == ["ok", "sensor_fault", "ok"]
     assert verdicts(results) == ["unknown", "healthy"]
     spoilt = judged(results)[0]
-    assert cause in spoilt.judgement.reason
+    assert cause in say(spoilt.judgement.reason)
     assert np.isfinite(spoilt.stroke.accel_g).all()
 
 

@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from edge.sentences import say
 from models.diagnosis.judge import Judge
 from models.physics.bearing import Orders
 from models.physics.catalogue import find_bearing
@@ -59,7 +60,7 @@ def test_a_nut_at_the_bearings_rate_gives_both_and_how_to_tell_them_apart():
         None,
         ("bearing", "nut"),
     )
-    assert "listen at each" in found.reason
+    assert "listen at each" in say(found.reason)
 
 
 @pytest.mark.parametrize("described", [None, Mechanics(AXIS.bearing)])
@@ -112,7 +113,7 @@ def test_with_no_orders_a_faint_fault_is_raised_once_the_network_agrees():
 def test_a_drives_interference_blames_no_component():
     found = judged(replace(AXIS, far_bearing=None), drive_db=0)
     assert (found.component, found.candidates) == (None, ())
-    assert "shield" in found.reason
+    assert "shield" in say(found.reason)
 
 
 def test_an_outer_race_that_strikes_at_the_mains_rate_is_named_if_it_stops_with_the_axis():

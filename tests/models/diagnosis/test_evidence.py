@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from edge.sentences import say
 from models.physics.bearing import Orders
 from models.stroke import RATE_HZ
 from models.verdicts import PARTS
@@ -68,7 +69,7 @@ def test_no_part_is_named_where_nothing_confirms_the_speed():
     noise = with_samples(stroke, np.random.default_rng(0).normal(0, 0.05, len(stroke.accel_g)))
     judgement = judge().judge(with_impacts(noise, 10 * BEARING.outer * 1.05, 0.6))
     assert judgement.verdict == "abnormal"
-    assert "speed" in judgement.reason
+    assert "speed" in say(judgement.reason)
 
 
 def test_order_tracking_keeps_the_line_when_the_speed_wavers():
@@ -108,7 +109,7 @@ def test_signal_generators_never_get_a_part_named(commissioned, says):
 def test_silence_is_not_healthy():
     stroke = strokes(moves=1)[0]
     assert judge().judge(with_samples(stroke, 0 * stroke.accel_g)).verdict == "unknown"
-    assert "mounting" in judge().judge(with_samples(stroke, stroke.accel_g / 10)).reason
+    assert "mounting" in say(judge().judge(with_samples(stroke, stroke.accel_g / 10)).reason)
 
 
 @pytest.mark.parametrize("rate_hz", [6_000, 10_240, 51_200])
@@ -160,7 +161,7 @@ def test_real_damage_is_named_beside_it_even_at_its_rate(fault, placed):
 def test_an_outer_race_that_would_strike_at_twice_the_mains_is_not_named_from_that_alone():
     stroke = strokes(moves=1, feed_mm_s=1000 / BEARING.outer)[0]
     judgement = judge(commissioned=False).judge(with_drive(stroke, [100], 2))
-    assert judgement.verdict == "unknown" and "interference" in judgement.reason
+    assert judgement.verdict == "unknown" and "interference" in say(judgement.reason)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,6 +10,7 @@ from drivers.sim.source import SimSource
 from edge.pipeline.axis import AxisSetup
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import JudgedStroke
+from edge.sentences import say
 from models.physics.components import Mechanics
 from models.verdicts import FAULTS
 from tests.models.diagnosis.axis import (
@@ -68,7 +69,7 @@ def test_a_warm_up_is_healthy_and_a_clear_change_is_abnormal():
     [stroke] = strokes(moves=1)
     louder = [with_samples(stroke, stroke.accel_g * gain) for gain in (0.7, 1.3, 3)]
     assert verdicts(judge(), louder) == ["healthy", "healthy", "abnormal"]
-    assert "impacts at 2.3" in judge().judge(with_impacts(stroke, 23, 0.5)).reason
+    assert "impacts at 2.3" in say(judge().judge(with_impacts(stroke, 23, 0.5)).reason)
 
 
 def test_with_no_bearing_a_fault_is_abnormal():
@@ -78,7 +79,7 @@ def test_with_no_bearing_a_fault_is_abnormal():
 def test_a_speed_far_from_any_that_was_learnt_is_unknown_with_that_reason():
     judgement = judge().judge(strokes(moves=1, feed_mm_s=230)[0])
     assert judgement.verdict == "unknown"
-    assert "not commissioned: 1380 rpm" in judgement.reason
+    assert "not commissioned: 1380 rpm" in say(judgement.reason)
 
 
 @pytest.mark.parametrize("feed_mm_s", [50, 75, 140, 200])
@@ -90,7 +91,7 @@ def test_one_feed_serves_from_half_to_twice_itself(feed_mm_s, fault):
 
 def test_fast_impacts_are_a_cutter_unless_the_tool_is_known_to_be_clear():
     milling = with_impacts(strokes(moves=1, stroke_mm=300)[0], 200, 0.6)
-    assert "200 Hz" in judge().judge(milling).reason
+    assert "200 Hz" in say(judge().judge(milling).reason)
     assert verdicts(judge(), [milling, replace(milling, free_travel=True)]) == [
         "unknown",
         "abnormal",
@@ -114,7 +115,7 @@ def test_a_pit_is_placed_in_both_directions_and_not_blamed_on_the_bearing(commis
     found = [axis.judge(stroke) for stroke in strokes(moves=4, pit_mm=310)]
     assert [each.verdict for each in found] == ["unknown", "abnormal", "abnormal", "abnormal"]
     assert [each.location_mm for each in found] == pytest.approx([310] * 4, abs=10)
-    assert f"{found[-1].location_mm:.0f} mm" in found[-1].reason
+    assert f"{found[-1].location_mm:.0f} mm" in say(found[-1].reason)
     profile = found[-1].profile
     assert profile.centres_mm[profile.level_db.argmax()] == pytest.approx(310, abs=10)
 
@@ -159,7 +160,7 @@ def test_only_the_axis_that_a_fault_comes_from_is_blamed():
     assert cell["x"].alarm.state == "outer_race"
     assert cell["y"].alarm.state not in FAULTS
     assert {each.evidence_verdict for each in heard_on_y} == {"outer_race"}
-    assert all("axis x" in each.reason for each in heard_on_y)
+    assert all("axis x" in say(each.reason) for each in heard_on_y)
 
 
 def test_two_faulty_axes_are_both_blamed():
@@ -205,7 +206,7 @@ def test_impacts_that_go_on_at_standstill_name_no_part():
     ringing = np.sin(2 * np.pi * 2500 * since_s) * np.exp(-since_s / 0.0008)
     noisy = replace(track, accel_g=(track.accel_g + 0.6 * ringing).astype(np.float32))
     found = [judge("outer_race").judge(s) for s in strokes_in([Block(0, 10_000, {"x": noisy})])]
-    assert [(each.verdict, "stands still" in each.reason) for each in found] == [
+    assert [(each.verdict, "stands still" in say(each.reason)) for each in found] == [
         ("unknown", True)
     ] * 2
 
