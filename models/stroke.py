@@ -79,10 +79,6 @@ class Stroke:
     start_g: float | None = None
     # False while positions are not yet the machine coordinates that they are meant to be.
     placed: bool = True
-    # A rapid is taken with its ramps, to be pooled.
-    has_ramps: bool = False
-    # The rapids that were pooled for it, each with its ramps and position. It has none itself.
-    moves: tuple["Stroke", ...] = ()
 
     @property
     def travel(self) -> Travel | None:
@@ -98,13 +94,11 @@ class Stroke:
     @property
     def pieces(self) -> tuple["Stroke", ...]:
         """Its unbroken stretches of signal."""
-        return self.moves or (self,)
+        return (self,)
 
     @property
     def top_rpm(self) -> float:
-        """The speed that a rapid holds between its ramps."""
-        if not self.has_ramps:
-            return self.rpm
+        """The speed that it holds between any ramps."""
         steps_s = np.diff(self.time_at(np.linspace(0, self.turns, 17)))
         return float(60 * self.turns / 16 / np.percentile(steps_s, 25))
 
@@ -134,3 +128,27 @@ class Stroke:
     @property
     def seconds(self) -> float:
         return len(self.accel_g) / RATE_HZ
+
+
+class RapidMeasures(NamedTuple):
+    """Of one rapid, with a row for each band. See models/features/rapid.py."""
+
+    # Its envelope by angle, and the power and the floor of that envelope's spectrum.
+    depth: Samples
+    power: Samples
+    floor: Samples
+    levels_db: Samples
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledRapids(Stroke):
+    """Rapids that are judged together, their samples end to end. It has no position of its own."""
+
+    # Each with its ramps and position.
+    moves: tuple[Stroke, ...]
+    # One for each move.
+    measures: tuple[RapidMeasures, ...]
+
+    @property
+    def pieces(self) -> tuple[Stroke, ...]:
+        return self.moves

@@ -1,6 +1,7 @@
 """Trials on the simulated axis, which shares no code with the faults that the network learns."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, pairwise, product
 from types import SimpleNamespace
 
@@ -21,6 +22,7 @@ from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import JudgedStroke, SkippedMove
 from models.physics.bearing import Orders
 from models.physics.catalogue import find_bearing
+from models.stroke import PooledRapids
 from models.verdicts import FAULTS
 
 _JUDGED = 2000
@@ -37,8 +39,12 @@ def _moves(judge, **settings):
 
 def _light(result):
     """Without the samples, which would fill the memory."""
-    kept = {name: getattr(result.stroke, name) for name in ("direction", "rpm", "travel")}
-    return SimpleNamespace(**kept, moves=len(result.stroke.moves)), result.judgement
+    stroke = result.stroke
+    if isinstance(stroke, PooledRapids):
+        none = stroke.accel_g[:0].copy()
+        return replace(stroke, accel_g=none, raw_g=none, moves=(), measures=()), result.judgement
+    kept = {name: getattr(stroke, name) for name in ("direction", "rpm", "travel")}
+    return SimpleNamespace(**kept), result.judgement
 
 
 def production(judges: Judges) -> Iterator[Row]:

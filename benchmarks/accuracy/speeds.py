@@ -11,6 +11,7 @@ from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import Change, JudgedStroke, SkippedMove
 from models.diagnosis.judge import Judge
 from models.physics.catalogue import find_bearing
+from models.stroke import PooledRapids
 from models.verdicts import FAULTS
 
 _6205 = find_bearing("6205")
@@ -114,7 +115,7 @@ def healthy_rapids(judges: Judges) -> Iterator[Row]:
             )
             for result in _results(_commissioned(judges, real, number), blocks):
                 alarms += isinstance(result, Change) and result.after in FAULTS
-                if isinstance(result, JudgedStroke) and result.stroke.moves:
+                if isinstance(result, JudgedStroke) and isinstance(result.stroke, PooledRapids):
                     verdicts.append(result.judgement.verdict)
         yield joined(
             f"{'`hit` replayed by angle' if real else 'Simulated'}: {_HEALTHY_MOVES:,} moves",

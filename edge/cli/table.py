@@ -13,6 +13,7 @@ from edge.pipeline.gate.spans import long_enough, shortest_s
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.sentences import say
 from edge.text import printable
+from models.stroke import PooledRapids
 from models.verdicts import COMPONENT_WORDS
 
 _ROW = "{:>6}  {:<13} {:>5} {:>7}  {:<10} {:>5}  {}"
@@ -106,7 +107,9 @@ class StrokeTable:
             judged.judgement,
             judged.stroke.position_mm if judged.stroke.placed else None,
         )
-        pooled = f"{len(judged.stroke.moves)} rapids" if judged.stroke.moves else "-"
+        pooled = (
+            f"{len(judged.stroke.moves)} rapids" if isinstance(judged.stroke, PooledRapids) else "-"
+        )
         if number == 1:
             self._print(
                 _ROW.format("stroke", "travel, mm", "rpm", "windows", "verdict", "conf.", "why")

@@ -35,7 +35,7 @@ from edge.pipeline.votes import (
 from edge.sentences import say
 from models import reasons
 from models.diagnosis.judgement import Judgement
-from models.stroke import Stroke, same_speed
+from models.stroke import PooledRapids, Stroke, same_speed
 from models.verdicts import CODES, FAULTS, PARTS, Verdict
 
 MODERATE_DB = 6.0
@@ -118,7 +118,7 @@ class AxisAlarm:
             # Facing passes go to and fro as well, but not at the test cycle's feed.
             at_feed = stored.longest_rpm and same_speed(stroke.rpm, stored.longest_rpm)
             production = judgement.obstacle == "cutting" and not at_feed
-            if production or (stroke.moves and judgement.obstacle != "sensor"):
+            if production or (isinstance(stroke, PooledRapids) and judgement.obstacle != "sensor"):
                 return []
             blind = self._unjudged.add(travel, judgement.obstacle, stored.longest_mm)
             return self.cannot_judge(say(judgement.reason)) if blind else []
@@ -127,7 +127,9 @@ class AxisAlarm:
         if travel and is_longest(stored, travel):
             stored.longest_mm = max(stored.longest_mm, travel.length_mm)
             stored.longest_rpm = stroke.rpm
-        way: Literal["+", "-", "pooled"] | None = "pooled" if stroke.moves else stroke.direction
+        way: Literal["+", "-", "pooled"] | None = (
+            "pooled" if isinstance(stroke, PooledRapids) else stroke.direction
+        )
         group = next((each for each in stored.groups if each.way == way), None)
         if group is None:
             stored.groups.append(group := VoteGroup(way=way))

@@ -19,7 +19,7 @@ from edge.pipeline.rapids import MOST_RAPIDS
 from edge.pipeline.results import Result, SkippedMove
 from edge.text import moment
 from models.diagnosis.judge import Judge
-from models.stroke import Samples
+from models.stroke import PooledRapids, Samples
 
 # Axes advance together by at most this, so each still remembers what the others heard.
 STEP_S = 1.0
@@ -118,7 +118,7 @@ class Pipeline:
             for axis, clock_s, item in new:
                 if isinstance(item, SkippedMove) and item.pooled:
                     self._beside[axis.name].append(self._neighbours(axis, *item.pooled, step))
-                elif isinstance(item, ExtractedStroke) and item.stroke.moves:
+                elif isinstance(item, ExtractedStroke) and isinstance(item.stroke, PooledRapids):
                     beside = tuple(self._beside.pop(axis.name))[-len(item.stroke.moves) :]
                     item = replace(item, neighbours=beside)
                 elif isinstance(item, ExtractedStroke):

@@ -9,9 +9,9 @@ from drivers.block import Track
 from edge.config.settings import GateSettings
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.gate.spans import SteadySpan
-from models.features.rapid import Rapid
+from models.features.rapid import measure_rapid
 from models.physics.bearing import MAX_RPM
-from models.stroke import ANGLE_STEP_S, Stroke
+from models.stroke import ANGLE_STEP_S, PooledRapids, RapidMeasures
 
 # A pool is judged once it has this many turns. With the least for a move, that bounds its memory.
 POOLED_TURNS = 100.0
@@ -57,28 +57,29 @@ def rapid_span(
 
 class RapidPool:
     def __init__(self) -> None:
-        self._rapids: deque[ExtractedStroke] = deque()
+        self._rapids: deque[tuple[ExtractedStroke, RapidMeasures]] = deque()
 
     def add(self, rapid: ExtractedStroke) -> list[ExtractedStroke]:
         """The pooled stroke, once there is enough for one."""
         rapids = self._rapids
-        rapids.append(replace(rapid, stroke=Rapid.of(rapid.stroke)))
+        rapids.append((rapid, measure_rapid(rapid.stroke)))
         while (
-            rapid.clock_s - rapids[0].clock_s > OLDEST_S
-            or rapids[0].stroke.raw_rate_hz != rapid.stroke.raw_rate_hz
+            rapid.clock_s - (oldest := rapids[0][0]).clock_s > OLDEST_S
+            or oldest.stroke.raw_rate_hz != rapid.stroke.raw_rate_hz
         ):
             rapids.popleft()
-        moves = tuple(each.stroke for each in rapids)
+        moves = tuple(each.stroke for each, _ in rapids)
         turns = sum(move.turns for move in moves)
         if turns < POOLED_TURNS:
             return []
-        stroke = Stroke(
+        stroke = PooledRapids(
             np.concatenate([move.accel_g for move in moves]),
             np.concatenate([move.raw_g for move in moves]),
             rapid.stroke.raw_rate_hz,
             60 * turns / sum(move.seconds for move in moves),
             moves=moves,
+            measures=tuple(measures for _, measures in rapids),
         )
-        samples = replace(rapid.move, earlier=tuple(each.move for each in rapids)[:-1])
+        samples = replace(rapid.move, earlier=tuple(each.move for each, _ in rapids)[:-1])
         rapids.clear()
         return [replace(rapid, stroke=stroke, move=samples)]

@@ -19,7 +19,7 @@ from models.features.measurement import Measurement
 from models.features.network_inputs import spectral_density
 from models.features.order_spectrum import ORDERS, cell, shift
 from models.features.travel_profile import TravelProfile
-from models.stroke import Direction, Samples, Stroke
+from models.stroke import Direction, PooledRapids, Samples, Stroke
 from models.thresholds import DRIFT_DEPTH, UNCOMMISSIONED_DEPTH
 
 # A healthy line moves this much with slip and with the stated speed.
@@ -194,7 +194,7 @@ class Baseline:
 
     def expected(self, stroke: Stroke) -> HealthySound | None:
         """How this stroke would sound on the healthy axis, with `lines` ready to set it against."""
-        if stroke.moves:
+        if isinstance(stroke, PooledRapids):
             return self._for_rapids(stroke)
         # A recording with no position fits either way.
         ways = [stroke.direction, None] if stroke.direction else [None, "+", "-"]
@@ -206,7 +206,7 @@ class Baseline:
                 )
         return None
 
-    def _for_rapids(self, stroke: Stroke) -> HealthySound:
+    def _for_rapids(self, stroke: PooledRapids) -> HealthySound:
         sound = _at_speed([self.rapids] if self.rapids else list(self.sounds), stroke.rpm)
         heard = [each.lines * _RAPID_LINES for each in self.sounds]
         heard += [self.rapids.lines] if self.rapids else []

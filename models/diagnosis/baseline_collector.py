@@ -16,7 +16,7 @@ from models.features.crosstalk import heard_at_rest
 from models.features.measurement import Measurement, measure
 from models.features.presence import keeps_time
 from models.physics.components import Mechanics
-from models.stroke import Direction, Stroke
+from models.stroke import Direction, PooledRapids, Stroke
 from models.thresholds import CLEAR_DB, IMPACTS_DB
 from models.verdicts import COMPONENT_WORDS, PARTS
 
@@ -76,7 +76,7 @@ class BaselineCollector:
             # Other impacts may be some cutting in a long run, and are weighed at the end.
             self._refuse_if(sum(each.certain for each in faults) >= 3, origin)
             return
-        pooled = bool(stroke.moves)
+        pooled = isinstance(stroke, PooledRapids)
         alike = (s for s in self._speeds if s.pooled == pooled and (pooled or are_alike(stroke, s)))
         speed = next(alike, None)
         if speed is None:
@@ -87,8 +87,9 @@ class BaselineCollector:
                 )
             self._speeds.append(speed := SpeedSample(stroke.direction, stroke.rpm, pooled=pooled))
         speed.seen += 1
+        no_raw = stroke.raw_g[:0].copy(), stroke.raw_rate_hz
         light = (
-            replace(stroke, raw_g=stroke.raw_g[:0].copy(), position_mm=None, rest_g=None, moves=()),
+            Stroke(stroke.accel_g, *no_raw, stroke.rpm, stroke.direction, start_g=stroke.start_g),
             replace(measured, envelopes=()),
         )
         if len(speed.strokes) < _KEPT_STROKES:
@@ -109,7 +110,7 @@ class BaselineCollector:
             return _Fault(f"a knock at {measured.hot_spots[0].position_mm:.0f} mm, as from a pit")
         if decision.verdict == "healthy" or heard_at_rest(stroke, order):
             return None
-        if stroke.moves and keeps_time(measured.envelopes, comb):
+        if isinstance(stroke, PooledRapids) and keeps_time(measured.envelopes, comb):
             return None
         if decision.verdict in PARTS:
             summary = features.evidence(decision.verdict).summary

@@ -20,7 +20,7 @@ from models.features.network_inputs import (
     TYPICAL_ORDERS,
     envelope_inputs,
     input_gains,
-    move_envelope,
+    move_envelopes,
     plain_inputs,
     spectral_density,
 )
@@ -28,7 +28,7 @@ from models.inference.network import Network, Output
 from models.inference.novelty import unfamiliar
 from models.modelfile import Model
 from models.physics.components import Mechanics
-from models.stroke import RATE_HZ, WINDOW, Samples, Stroke
+from models.stroke import RATE_HZ, WINDOW, PooledRapids, Samples, Stroke
 from models.verdicts import FAULTS, Verdict, parts_of
 
 
@@ -64,9 +64,8 @@ class Judge:
         order = order or (self.orders or TYPICAL_ORDERS).outer
         healthy, density = self._prepared(stroke)
         gains = input_gains(density, healthy.density if healthy else None)
-        envelopes = (move_envelope(move, gains) for move in stroke.pieces)
-        pairs = zip(envelopes, stroke.pieces, strict=True)
-        return np.concatenate([envelope_inputs(each, order * move.angle) for each, move in pairs])
+        pairs = move_envelopes(stroke, gains)
+        return np.concatenate([envelope_inputs(each, order * move.angle) for move, each in pairs])
 
     def judge(self, stroke: Stroke) -> Judgement:
         return self.conclude(stroke, self.network(self.inputs(stroke)), ())
@@ -97,7 +96,8 @@ class Judge:
                 impacts_at=cache(partial(self._impacts_at, stroke)),
             )
         )
-        stated = stroke.position_mm is None and not stroke.moves
+        pooled = isinstance(stroke, PooledRapids)
+        stated = stroke.position_mm is None and not pooled
         judgement = Judgement(
             verdict=decision.verdict,
             rpm=stroke.rpm * features.speed_scale if stated else stroke.rpm,
@@ -113,7 +113,8 @@ class Judge:
             return judgement
         sound = decision.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
         evidence = features.evidence(decision.verdict, decision.component)
-        growth_db = round(features.growth_db, 1)
+        # The level of rapids is that of the spindle and the cuts beside them.
+        growth_db = None if pooled else round(features.growth_db, 1)
         return replace(
             judgement,
             evidence_verdict=decide(alone).verdict,
@@ -147,7 +148,7 @@ class Judge:
         return 1 - self._probabilities(self.network(self.inputs(stroke, order))).get("healthy", 1)
 
 
-def _signs(decision: Decision, evidence: Evidence, growth_db: float) -> tuple[Sign, ...]:
+def _signs(decision: Decision, evidence: Evidence, growth_db: float | None) -> tuple[Sign, ...]:
     if decision.verdict not in FAULTS:
         return ()
     sign = Sign(

@@ -11,7 +11,7 @@ from models.features.order_spectrum import CELL, shift
 from models.physics.bearing import Orders
 from models.physics.components import SLIP
 from models.reasons import Reason
-from models.stroke import Stroke
+from models.stroke import PooledRapids, Stroke
 from models.thresholds import CLEAR_DB, FAINT_DB, SECOND_RACE_WITHIN_DB, STRONG_DB
 from models.verdicts import Verdict
 
@@ -49,7 +49,7 @@ def part_orders(orders: Orders) -> dict[Verdict, float]:
 
 def speed_error(stroke: Stroke) -> float:
     """The share by which the stroke's speed may be off."""
-    if stroke.moves:
+    if isinstance(stroke, PooledRapids):
         return 0.0
     if stroke.position_mm is None:
         return _STATED_SPEED_ERROR

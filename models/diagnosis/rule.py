@@ -16,7 +16,7 @@ from models.features.lines import SLOW_ORDER
 from models.features.presence import keeps_time
 from models.features.travel_profile import impact_order
 from models.reasons import Reason
-from models.stroke import Samples, Travel
+from models.stroke import PooledRapids, Samples, Travel
 from models.verdicts import PARTS, Component, Verdict
 
 
@@ -174,7 +174,7 @@ def _cutting(facts: Facts) -> Decision | None:
 def _around_rapids(facts: Facts) -> Decision | None:
     """Rapids run beside a spindle and cuts, so only impacts that turn with the screw count."""
     features = facts.features
-    if not (features.stroke.moves and facts.damage):
+    if not (isinstance(features.stroke, PooledRapids) and facts.damage):
         return None
     comb = features.combs.leading
     if not (_clear_comb(facts) or _faint_comb(facts)) or features.too_fast:
@@ -286,7 +286,10 @@ def _network_doubts(facts: Facts) -> Decision | None:
 def _faint_in_rapids(facts: Facts) -> Decision | None:
     """The network sees too little of each rapid for its silence to clear a faint comb."""
     features = facts.features
-    if features.stroke.moves and features.combs.leading.strength_db >= limit.FAINT_DB:
+    if (
+        isinstance(features.stroke, PooledRapids)
+        and features.combs.leading.strength_db >= limit.FAINT_DB
+    ):
         return Decision("unknown", reasons.UNCONFIRMED)
     return None
 
@@ -315,7 +318,9 @@ def _faint_comb(facts: Facts) -> Decision | None:
     match = features.combs.match
     if comb.strength_db < limit.FAINT_DB or (match and not match.part):
         return None
-    clarity_db = comb.clarity_db + (limit.POOLED_DB if features.stroke.moves else 0)
+    clarity_db = comb.clarity_db + (
+        limit.POOLED_DB if isinstance(features.stroke, PooledRapids) else 0
+    )
     if match and match is features.combs.bearings.get("bearing"):
         # The nearer the comb is to being clear, the less it needs of the network.
         lacking = (limit.CLEAR_DB - comb.strength_db) / (limit.CLEAR_DB - limit.FAINT_DB)

@@ -18,7 +18,7 @@ from models.features.network_inputs import TYPICAL_ORDERS
 from models.features.order_spectrum import cell
 from models.features.presence import worn_stretch
 from models.physics.components import Mechanics
-from models.stroke import Samples, Stroke, Travel
+from models.stroke import PooledRapids, Samples, Stroke, Travel
 from models.thresholds import CLEAR_DB, CUTTER_LINE_DB, FAINT_DB, FASTEST_ORDER, NEW_LINE_DB
 from models.verdicts import COMPONENTS, Component, Verdict
 
@@ -144,7 +144,7 @@ class StrokeFeatures:
     def drift(self, density: Samples) -> dict[str, float]:
         """Measures of changes that are too small for an alarm, by the code of their notice."""
         stroke, healthy = self.stroke, self.healthy
-        if healthy is None or stroke.moves:
+        if healthy is None or isinstance(stroke, PooledRapids):
             return {}
         bands = min(len(self.measured.levels.total), len(healthy.total_db))
         level_db = np.max(self.measured.levels.total[:bands] - healthy.total_db[:bands])

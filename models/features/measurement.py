@@ -11,7 +11,7 @@ from models.features.order_spectrum import (
     order_spectrum,
     pooled_spectrum,
 )
-from models.features.rapid import Rapid
+from models.features.rapid import RapidEnvelope
 from models.features.travel_profile import (
     HotSpot,
     TravelProfile,
@@ -20,7 +20,7 @@ from models.features.travel_profile import (
     measure_profile,
     without_hot_spots,
 )
-from models.stroke import Stroke
+from models.stroke import PooledRapids, Stroke
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,12 @@ def measure(stroke: Stroke, healthy_profile: TravelProfile | None = None) -> Mea
     squares = np.square(stroke.accel_g - stroke.accel_g.mean())
     power = float(squares.mean()) + 1e-20
     overall = power**0.5, float(squares.max()) ** 0.5, float(np.square(squares / power).mean())
-    if rapids := [move for move in stroke.moves if isinstance(move, Rapid)]:
+    if isinstance(stroke, PooledRapids):
+        rapids = list(zip(stroke.moves, stroke.measures, strict=True))
         # The median, since a cut or a tool change may have got into some of the moves.
-        levels = Levels(*np.median([tuple(vars(each.levels).values()) for each in rapids], axis=0))
-        spectrum = pooled_spectrum([(each.power, each.floor, each.turns) for each in rapids])
-        by_angle = tuple(each.envelope for each in rapids)
+        levels = Levels(*np.median([each.levels_db for each in stroke.measures], axis=0))
+        spectrum = pooled_spectrum([(each.power, each.floor, move.turns) for move, each in rapids])
+        by_angle = tuple(RapidEnvelope(move, each.depth) for move, each in rapids)
         return Measurement(*overall, levels, spectrum, by_angle, None, [])
     envelopes = demodulate(stroke)
     profile = measure_profile(envelopes, stroke)

@@ -6,6 +6,7 @@ A model trained on labels takes the papers' input: each window of the vibration 
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,7 +14,7 @@ from scipy import fft, ndimage
 
 from models.features.envelope import BANDS_HZ, broadband, whitening
 from models.physics.bearing import Orders
-from models.stroke import RATE_HZ, STEP, WINDOW, Floats, Samples, Stroke
+from models.stroke import RATE_HZ, STEP, WINDOW, Floats, PooledRapids, Samples, Stroke
 
 SAMPLES_A_PASS = 48
 # Stands in where the bearing's orders are not known.
@@ -47,13 +48,14 @@ def input_envelope(accel_g: Samples, gains: Samples) -> Samples:
     return envelope
 
 
-def move_envelope(move: Stroke, gains: Samples) -> Samples:
-    envelope = input_envelope(move.accel_g, gains)
-    if move.has_ramps:
-        # The level follows the speed.
-        turns = round(3 * len(envelope) / move.turns)
-        envelope /= ndimage.uniform_filter1d(envelope, turns) + np.float32(1e-20)
-    return envelope
+def move_envelopes(stroke: Stroke, gains: Samples) -> Iterator[tuple[Stroke, Samples]]:
+    for move in stroke.pieces:
+        envelope = input_envelope(move.accel_g, gains)
+        if isinstance(stroke, PooledRapids):
+            # The level follows the speed.
+            turns = round(3 * len(envelope) / move.turns)
+            envelope /= ndimage.uniform_filter1d(envelope, turns) + np.float32(1e-20)
+        yield move, envelope
 
 
 def envelope_inputs(envelope: Samples, passes: Floats) -> Samples:

@@ -7,10 +7,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft, ndimage
+from scipy import fft
 
 from models.features.envelope import Envelopes
 from models.stroke import Floats, Samples, Stroke
@@ -53,6 +54,11 @@ class AngleEnvelope:
     # [band, step]: over its mean, less 1.
     depth: Samples
 
+    # Each end fades over one of this many parts of the move.
+    FADE_PARTS: ClassVar[int] = 10
+    # Impacts can be heard from this share of the move's top speed.
+    HEARD_FROM: ClassVar[float] = 0.0
+
     @classmethod
     def of(cls, envelopes: Envelopes, move: Stroke) -> "AngleEnvelope":
         amplitude, angle = envelopes.amplitude, move.angle
@@ -61,17 +67,16 @@ class AngleEnvelope:
             times = np.linspace(0, count - 1, len(angle))
             picks = np.interp(np.linspace(0, angle[-1], count), angle, times)
             amplitude = amplitude[:, np.rint(picks).astype(int)]
-        if move.has_ramps:
-            # The level follows the speed. A mean over whole turns leaves the shaft's lines alone.
-            turns = round(2 * count / move.turns)
-            return cls(move, amplitude / ndimage.uniform_filter1d(amplitude, turns) - 1)
-        return cls(move, amplitude / amplitude.mean(axis=1, keepdims=True) - 1)
+        return cls(move, amplitude / cls._usual(amplitude, move) - 1)
+
+    @staticmethod
+    def _usual(amplitude: Samples, move: Stroke) -> Samples:
+        return np.asarray(amplitude.mean(axis=1, keepdims=True))
 
     def spectrum(self) -> tuple[Samples, Samples]:
         """The power and the floor of an `OrderSpectrum`."""
         count = self.depth.shape[1]
-        # A short move's lines are wide, and their skirts must not reach the next part's order.
-        fade = count // (4 if self.move.has_ramps else 10)
+        fade = count // self.FADE_PARTS
         ramp = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)) ** 2
         depth = self.depth.copy()
         depth[:, :fade] *= ramp

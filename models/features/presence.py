@@ -14,7 +14,6 @@ _IMPACTS, _TURNS = 12, 2.5
 # Outside a worn stretch the impacts have under this share of their power, over this much travel.
 _GONE, _LEAST_OUTSIDE = 0.1, 0.14
 _SPREADS = 5.0
-_AT_SPEED = 0.8
 
 
 def _power(depth: Samples, cycles: Floats) -> Floats:
@@ -40,9 +39,8 @@ def worn_stretch(envelopes: Sequence[AngleEnvelope], lines: Lines, comb: Comb) -
         noise = np.median([_power(rows, cycles * ratio) for ratio in (0.77, 0.87, 1.13, 1.23)], 0)
         edges = np.linspace(move.position_mm[0], move.position_mm[-1], count + 1)
         ends = np.sort([edges[:-1], edges[1:]], axis=0)
-        # On a ramp the impacts sink into the noise of whatever else is running.
         times = move.time_at(np.linspace(0, move.turns, count + 1))
-        fast = 60 * move.turns / count / np.diff(times) >= _AT_SPEED * move.top_rpm
+        fast = 60 * move.turns / count / np.diff(times) >= envelope.HEARD_FROM * move.top_rpm
         segments.append(np.array([*ends, _power(rows, cycles), noise])[:, fast])
     table = np.concatenate([np.zeros((4, 0)), *segments], axis=1)
     if table.shape[1] < 4:

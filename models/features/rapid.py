@@ -1,35 +1,38 @@
 """One rapid, measured as it ends, so that little is left to do when its pool is full."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import astuple, replace
 
 import numpy as np
 from scipy import fft, ndimage
 
-from models.features.envelope import Levels, demodulate, measure_levels
+from models.features.envelope import demodulate, measure_levels
 from models.features.order_spectrum import AngleEnvelope
-from models.stroke import Samples, Stroke
+from models.stroke import RapidMeasures, Samples, Stroke
 
 # A tone is this many times the power around it, over so many bins.
 _TONE, _AROUND = 8.0, 31
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rapid(Stroke):
-    envelope: AngleEnvelope
-    levels: Levels
-    # Of its envelope's spectrum.
-    power: Samples
-    floor: Samples
+class RapidEnvelope(AngleEnvelope):
+    """Of a short move, taken with its ramps."""
 
-    @classmethod
-    def of(cls, move: Stroke) -> "Rapid":
-        move = replace(move, has_ramps=True)
-        envelopes = demodulate(_without_shaft_tones(move))
-        envelope = AngleEnvelope.of(envelopes, move)
-        power, floor = envelope.spectrum()
-        plain = {field.name: getattr(move, field.name) for field in fields(Stroke)}
-        levels = measure_levels(envelopes, move)
-        return cls(**plain, envelope=envelope, levels=levels, power=power, floor=floor)
+    # Its lines are wide, and their skirts must not reach the next part's order.
+    FADE_PARTS = 4
+    # On a ramp the impacts sink into the noise of whatever else is running.
+    HEARD_FROM = 0.8
+
+    @staticmethod
+    def _usual(amplitude: Samples, move: Stroke) -> Samples:
+        # The level follows the speed. A mean over whole turns leaves the shaft's lines alone.
+        two_turns = round(2 * amplitude.shape[1] / move.turns)
+        return np.asarray(ndimage.uniform_filter1d(amplitude, two_turns))
+
+
+def measure_rapid(move: Stroke) -> RapidMeasures:
+    envelopes = demodulate(_without_shaft_tones(move))
+    envelope = RapidEnvelope.of(envelopes, move)
+    levels_db = np.array(astuple(measure_levels(envelopes, move)))
+    return RapidMeasures(envelope.depth, *envelope.spectrum(), levels_db)
 
 
 def _without_shaft_tones(move: Stroke) -> Stroke:

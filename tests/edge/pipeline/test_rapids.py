@@ -12,6 +12,7 @@ from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.rapids import MOST_RAPIDS
 from models.diagnosis.judge import Judge
 from models.physics.components import Mechanics
+from models.stroke import PooledRapids
 from models.training.adaptation import commission
 from models.verdicts import FAULTS
 from tests.edge.pipeline.rig import blocks, changes, judged, skips
@@ -33,7 +34,11 @@ def play(track, axis=None, size=1000, **gate):
 
 
 def pooled(results, axis="x"):
-    return [each for each in judged(results) if each.stroke.moves and each.axis == axis]
+    return [
+        each
+        for each in judged(results)
+        if isinstance(each.stroke, PooledRapids) and each.axis == axis
+    ]
 
 
 @pytest.mark.parametrize("fault", [None, "outer_race", "inner_race"])
@@ -44,13 +49,19 @@ def test_rapids_alone_give_a_state(fault):
     assert 1 < message["moves"] <= MOST_RAPIDS and 1500 < message["rpm"] < 3600
 
 
+def test_the_spindles_noise_beside_rapids_sets_no_severity():
+    results = pooled(play(run(fault="outer_race", fault_db=0), judge("outer_race")))
+    assert {sign.growth_db for each in results for sign in each.judgement.signs} == {None}
+    assert {each.judgement.growth_db for each in results} == {None}
+
+
 def test_a_faint_comb_in_rapids_is_not_healthy_though_the_network_misses_it():
     results = pooled(play(run(fault="outer_race", fault_db=-3), judge("healthy")))
     assert {each.judgement.verdict for each in results} == {"unknown"}
 
 
 def test_an_axis_can_be_commissioned_on_rapids_alone():
-    healthy = [s for s in strokes_in(blocks(run(seed=5), rate=RATE)) if s.moves]
+    healthy = [s for s in strokes_in(blocks(run(seed=5), rate=RATE)) if isinstance(s, PooledRapids)]
     learnt, told = commission(healthy, Mechanics(BEARING)), judge()
     axis = Judge(told.model, told.network, told.mechanics, learnt.baseline)
     assert changes(play(run(), axis), "state") == ["healthy"]
