@@ -125,9 +125,8 @@ def doctor(
 def cycle(
     config: OptionalConfig = None,
     dialect: Annotated[
-        str | None,
-        typer.Option(help="linuxcnc (the default), fanuc, haas, siemens, heidenhain or grbl."),
-    ] = None,
+        str, typer.Option(help="linuxcnc, fanuc, haas, siemens, heidenhain or grbl.")
+    ] = "linuxcnc",
     inches: Annotated[
         bool, typer.Option("--inches", help="Write the program in inches. Limits stay in mm.")
     ] = False,
@@ -144,11 +143,10 @@ def cycle(
     ] = None,
     signal_off: Annotated[str | None, typer.Option(metavar="M-CODE", help="Clears it.")] = None,
     min_mm: Annotated[
-        float | None,
-        typer.Option("--min-mm", "--min", help="With no cycle table: the low limit of travel."),
+        float | None, typer.Option(help="With no cycle table: the low limit of travel.")
     ] = None,
     max_mm: Annotated[
-        float | None, typer.Option("--max-mm", "--max", help="With no cycle table: the high limit.")
+        float | None, typer.Option(help="With no cycle table: the high limit.")
     ] = None,
     letter: Annotated[
         str | None, typer.Option(help="With no cycle table: X, Y or Z, if the name does not say.")
@@ -164,7 +162,6 @@ def cycle(
         str | None,
         typer.Option(metavar="G59", help="With no cycle table: the limits' coordinates."),
     ] = None,
-    fanuc: Annotated[bool, typer.Option("--fanuc", help="Short for --dialect fanuc.")] = False,
 ) -> None:
     """Print the daily test cycle for a milling machine. Nothing is sent to the machine."""
     from edge.config import load_config
@@ -172,9 +169,7 @@ def cycle(
     from edge.setup.cycle.plan import CycleOptions, plan_tests
     from edge.setup.cycle.program import write_program
 
-    if fanuc and (dialect or "fanuc").lower() != "fanuc":
-        raise UsageError("--fanuc and --dialect disagree: give only one")
-    chosen = choose_dialect(dialect or ("fanuc" if fanuc else "linuxcnc"), inches, work_offset)
+    chosen = choose_dialect(dialect, inches, work_offset)
     options = CycleOptions(
         axes or [],
         min_mm,

@@ -220,7 +220,7 @@ def test_a_program_that_a_trigger_would_misread_is_refused(
 
 
 def test_fanuc_in_a_work_offset_gets_its_own_dwell_and_no_g53(feedmon):
-    _, text, _ = feedmon(*LIMITS, "--fanuc", "--work-offset", "g59", "--axis", "z")
+    _, text, _ = feedmon(*LIMITS, "--dialect", "fanuc", "--work-offset", "g59", "--axis", "z")
     assert {"O8000", "G59", "G4 X2.0", "G49 G1 Z-2.000 F6000.0"} <= set(code(text))
     assert not re.search("G53|G91", text)
     assert targets(text, "Z")[-1] == -2 and code(text)[-3:] == ["G54", "M30", "%"]
@@ -237,7 +237,6 @@ def test_fanuc_in_a_work_offset_gets_its_own_dwell_and_no_g53(feedmon):
         ([*LIMITS, "--axis", "x", "--axis", "y"], "one --axis"),
         ([*LIMITS, "--dialect", "fanuc-lathe"], "chuck"),
         ([*LIMITS, "--dialect", "okuma"], "heidenhain, grbl"),
-        ([*LIMITS, "--dialect", "haas", "--fanuc"], "disagree"),
         ([*LIMITS, "--work-offset", "G0"], "G54 to G59"),
         ([*LIMITS, "--work-offset", "G59", "--dialect", "siemens"], "G54 to G57"),
         ([*LIMITS, "--z-top-mm", "nan"], "no position"),
