@@ -70,8 +70,16 @@ SENTENCES = {
         "or add this speed with `feedmon commission --add`"
     ),
     reasons.NO_BASELINE: "{cause}, and no baseline to say if that is new; run `feedmon commission`",
+    reasons.NOTHING_FOUND: (
+        "no bearing fault found, but weak faults and other damage show only against a baseline; "
+        "run `feedmon commission`"
+    ),
     reasons.TONE: "one steady tone drowns the vibration; check for interference",
     reasons.TOO_QUIET: "vibration {db:.0f} dB under its usual level; check the sensor's mounting",
+    reasons.LOOSE_SENSOR: (
+        "the sensor sounds muffled, as if it were loose or off; check its mounting"
+    ),
+    reasons.FALLEN_SENSOR: ("the sensor rings, as if it lay on sheet metal; check its mounting"),
     reasons.CUTTER_RATE: (
         "impacts at {hz:.0f} Hz, too fast for the bearing, as in cutting; "
         "run the test cycle with the spindle off"
@@ -106,6 +114,7 @@ SENTENCES = {
     reasons.STUCK: "signal stuck at one value; check the sensor cable and the DAQ module",
     reasons.CLIPPED: "signal clipped; check the cable, or fit a less sensitive sensor",
     reasons.DRIFTING: "IEPE bias is settling; check for a loose or pulled sensor cable",
+    reasons.CRACKLING: "electrical spikes in the signal; check the sensor cable and its connectors",
     reasons.STARTING: "waiting for the IEPE sensor to settle after the start",
     reasons.NO_VIBRATION: "no vibration; the machine is off, or the sensor is unplugged",
     # The monitoring of an axis.

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from drivers.block import Track
-from edge.pipeline.frames import BINS
+from edge.pipeline.crackle import REACH, has_spike
+from edge.pipeline.frames import BINS, FRAME_S
 from edge.pipeline.results import Status
 from models import reasons
 from models.reasons import Reason
@@ -26,6 +27,8 @@ DRIFT_G = 0.5
 DRIFT_FRAMES = 5
 # Flaws are counted over this many frames, and as many sound ones in a row end a fault.
 MEMORY_FRAMES = 20
+# A cable crackles at random, so its spikes are counted over far more frames.
+CRACKLE_SPIKES, CRACKLE_FRAMES = 3, 300
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ SILENT = Flaw(reasons.SILENT, 5)
 STUCK = Flaw(reasons.STUCK, 12)
 CLIPPED = Flaw(reasons.CLIPPED, 12)
 DRIFTING = Flaw(reasons.DRIFTING, 10)
+# One spike spoils its stroke. `Crackle` says when they are a fault.
+CRACKLING = Flaw(reasons.CRACKLING, None)
 STARTING = Flaw(reasons.STARTING, None)
 # With no position, nothing says whether the machine runs.
 TOO_QUIET = Flaw(reasons.NO_VIBRATION, None)
@@ -110,23 +115,58 @@ def flaw_in(
     return next(filter(None, (first, *inner, last)), None)
 
 
+class Crackle:
+    """Raised by several spikes, until CRACKLE_FRAMES have passed without one."""
+
+    def __init__(self) -> None:
+        self.raised = False
+        self._frames = 0
+        # Of each recent spike: its frame, and whether the axis stood still.
+        self._spikes: deque[tuple[int, bool]] = deque(maxlen=CRACKLE_SPIKES)
+        self._tail_g = np.zeros(0, np.float32)
+
+    def check(self, accel_g: Samples, rate_hz: float, still: bool) -> bool:
+        """Whether the frame is spoilt. While it crackles all are, by spikes too small to tell."""
+        joined_g, self._tail_g = np.append(self._tail_g, accel_g), accel_g[-2 * REACH :]
+        spike, spikes = has_spike(joined_g, rate_hz), self._spikes
+        # A cable that crackles only as it bends is silent at rest.
+        self._frames += not still or any(at_rest for _, at_rest in spikes)
+        if spike:
+            spikes.append((self._frames, still))
+            lately = len(spikes) == CRACKLE_SPIKES and self._frames - spikes[0][0] < CRACKLE_FRAMES
+            self.raised |= lately
+        elif spikes and self._frames - spikes[-1][0] >= CRACKLE_FRAMES:
+            self.raised = False
+            spikes.clear()
+        return spike or self.raised
+
+    def gap(self) -> None:
+        self._tail_g = self._tail_g[:0]
+
+
 class SensorCheck:
     """`fault` is raised by flaws that last, so that one knock does not reach the MES."""
 
     def __init__(self) -> None:
-        self.fault: Flaw | None = None
+        self._fault: Flaw | None = None
+        self._crackle = Crackle()
         # Of the last frame that was checked.
         self.peak_g = math.nan
         self._raised_moving = False
         self._flawed: deque[bool] = deque(maxlen=MEMORY_FRAMES)
         self._means: deque[float] = deque(maxlen=DRIFT_FRAMES + 1)
 
+    @property
+    def fault(self) -> Flaw | None:
+        return self._fault or (CRACKLING if self._crackle.raised else None)
+
     def check(self, frame: Track, bin_size: int, moving: bool | None) -> Flaw | None:
         """The frame's flaw. `moving` is None where the source has no position."""
         if frame.settling:
             return STARTING
         level = inspect(frame.accel_g, frame.range_g, bin_size)
-        self.peak_g = level.peak_g
+        # Spikes that come close together would pass for a shock.
+        self.peak_g = math.nan if self._crackle.raised else level.peak_g
         self._means.append(level.mean_g)
         flaw = level.flaw or (DRIFTING if self._drifts(level.rms_g) else None)
         quiet = level.rms_g < max(QUIET_G, QUIET_SHARE_OF_RANGE * (frame.range_g or 0))
@@ -134,10 +174,15 @@ class SensorCheck:
             flaw = SILENT
         if flaw or not self._proves_nothing(quiet, moving):
             self._count(flaw, bool(moving))
+        if flaw:
+            self._crackle.gap()
+        elif self._crackle.check(frame.accel_g, bin_size * BINS / FRAME_S, moving is False):
+            flaw = CRACKLING
         return flaw or (TOO_QUIET if quiet and moving is None else None)
 
     def gap(self) -> None:
         self._means.clear()
+        self._crackle.gap()
 
     def _drifts(self, rms_g: float) -> bool:
         """A bias moves one way for long. An offset, or the axis's own ramp, does not."""
@@ -150,16 +195,16 @@ class SensorCheck:
 
     def _proves_nothing(self, quiet: bool, moving: bool | None) -> bool:
         """Whether the raised fault, were it still there, would give just such a frame."""
-        if self.fault is CLIPPED and self._raised_moving:
+        if self._fault is CLIPPED and self._raised_moving:
             return moving is False
-        return quiet and self.fault in (SILENT, DRIFTING, CLIPPED)
+        return quiet and self._fault in (SILENT, DRIFTING, CLIPPED)
 
     def _count(self, flaw: Flaw | None, moving: bool) -> None:
         self._flawed.append(flaw is not None)
         if flaw and flaw.patience and sum(self._flawed) >= flaw.patience:
-            self.fault, self._raised_moving = flaw, moving
-        elif self.fault and not any(self._flawed):
-            self.fault = None
+            self._fault, self._raised_moving = flaw, moving
+        elif self._fault and not any(self._flawed):
+            self._fault = None
 
 
 # Shorter breaks are counted as gaps and skipped moves, but do not trouble the MES.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivers.block import Track
+from edge.pipeline.crackle import is_spike
 from edge.pipeline.results import MoveSamples
 from edge.pipeline.sensor import IMPOSSIBLE_G
 
@@ -74,8 +75,11 @@ class ShockCheck:
         # One sample is an electrical spike, and a pulled cable stays at the rail for long.
         if not 2 / self._rate_hz < hard < 0.15:
             return None
-        self._wait = _ONE_CRASH
         blow = first + int(swing[first:].argmax())
+        # A converter's filter spreads such a spike over several samples.
+        if is_spike(np.nan_to_num(whole.accel_g), blow, self._rate_hz):
+            return None
+        self._wait = _ONE_CRASH
         at_mm = math.nan if whole.position_mm is None else float(whole.position_mm[blow])
         samples = MoveSamples(whole, self._rate_hz, slice(first, len(swing)))
         return Shock(float(swing[blow]), at_mm if math.isfinite(at_mm) else None, samples)

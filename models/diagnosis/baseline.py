@@ -15,6 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from models.features.drift import shaft_tones_g
+from models.features.fine_spectrum import fine_density
 from models.features.measurement import Measurement
 from models.features.network_inputs import spectral_density
 from models.features.order_spectrum import ORDERS, cell, shift
@@ -52,8 +53,9 @@ class HealthySound:
     # The envelope spectrum: its lines without the noise, and all of it over its floor.
     lines: Samples
     shape: Samples
-    # The spectrum at 10 kHz, for whitening.
+    # The spectrum at 10 kHz, for whitening, and in finer steps, for the sensor's mounting.
     density: Samples
+    fine_density: Samples
     travel_profile: TravelProfile | None
     # At once, twice and three times the shaft's speed.
     tones_g: Samples
@@ -111,6 +113,7 @@ class HealthySound:
             lines=np.maximum(self.lines[:bands], other.lines[:bands]),
             shape=mean(self.shape[:bands], other.shape[:bands]),
             density=mean(self.density, other.density),
+            fine_density=mean(self.fine_density, other.fine_density),
             travel_profile=_pooled([self.travel_profile, other.travel_profile], bands, 100),
             tones_g=np.maximum(self.tones_g, other.tones_g),
             start_g=float(np.fmax(self.start_g, other.start_g)),
@@ -159,6 +162,7 @@ def learn_sound(strokes: Sequence[tuple[Stroke, Measurement]]) -> HealthySound:
         lines=np.maximum(0, power - floor * np.float32(1 + 3 / math.sqrt(len(strokes)))),
         shape=power / floor,
         density=mean([spectral_density(stroke.accel_g) for stroke, _ in strokes]),
+        fine_density=mean([fine_density(stroke.accel_g) for stroke, _ in strokes]),
         travel_profile=_pooled([m.travel_profile for m in measured], bands, 50),
         tones_g=percentile([shaft_tones_g(s.accel_g, s.rpm) for s, _ in strokes], 95),
         start_g=float(np.percentile([stroke.start_g or np.nan for stroke, _ in strokes], 80)),
@@ -237,6 +241,8 @@ def _at_speed(sounds: list[HealthySound], rpm: float) -> HealthySound:
         return np.asarray(sum(weight * of(sound) for sound, weight in near), np.float32)
 
     gain = 10 ** (rise_db[0] / 20)
+    # The spectra are the nearest speed's, since a mean would have the tones of both.
+    louder = np.float32(10 ** (-power[0] * speeds_db[weights.argmax()] / 10))
     lines = [sound.lines_at(rpm)[:bands] * min(1, 4 * weight) for sound, weight in near]
     profiles = [sound.travel_profile for sound in sounds if sound.travel_profile]
     return replace(
@@ -248,6 +254,8 @@ def _at_speed(sounds: list[HealthySound], rpm: float) -> HealthySound:
         lasting_db=mean(lambda each: each.lasting_db[:bands] + rise_db),
         impacts_db=mean(lambda each: each.impacts_db[:bands] + away_db / 10),
         lines=np.asarray(np.max(lines, axis=0) * 10 ** (doubt * away_db / 20), np.float32),
+        density=nearest.density * louder,
+        fine_density=nearest.fine_density * louder,
         # A short leg knows only a part of the travel.
         travel_profile=max(profiles, key=lambda each: len(each.bins), default=None),
         tones_g=mean(lambda each: each.tones_g * gain),

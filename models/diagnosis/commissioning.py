@@ -11,6 +11,8 @@ import numpy as np
 from models.diagnosis.baseline import Baseline, HealthySound
 from models.errors import ModelError
 from models.features.drift import shaft_tones_g
+from models.features.fine_spectrum import FINE_HZ, fine_density
+from models.features.network_inputs import DENSITY_HZ
 from models.features.travel_profile import TravelProfile
 from models.modelfile import Model, load_model, save_model
 from models.physics.bearing import Orders
@@ -20,7 +22,17 @@ from models.stroke import Samples
 FORMAT = 2
 _KEY = "commissioning"
 _SCALARS = ("direction", "rpm", "strokes", "seconds")
-_ARRAYS = ("usual", "total_db", "lasting_db", "impacts_db", "lines", "shape", "density", "tones_g")
+_ARRAYS = (
+    "usual",
+    "total_db",
+    "lasting_db",
+    "impacts_db",
+    "lines",
+    "shape",
+    "density",
+    "fine_density",
+    "tones_g",
+)
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,10 @@ def load_commissioning(path: Path) -> Commissioning:
         if facts["format"] == 1:
             tones_g = [shaft_tones_g(each.accel_g, each.rpm) for each in excerpts]
             arrays[f"point/{i}/tones_g"] = np.max(tones_g, axis=0)
+        if f"point/{i}/fine_density" not in arrays:
+            arrays[f"point/{i}/fine_density"] = _fine_density(
+                excerpts, arrays[f"point/{i}/density"]
+            )
         level_db = arrays.get(f"point/{i}/places")
         values = {name: point[name] for name in _SCALARS}
         values |= {name: arrays[f"point/{i}/{name}"] for name in _ARRAYS}
@@ -126,6 +142,13 @@ def load_commissioning(path: Path) -> Commissioning:
         tuple(samples[: len(sounds)]),
         Origin(**facts["origin"]) if facts.get("origin") else None,
     )
+
+
+def _fine_density(excerpts: tuple[Excerpt, ...], density: Samples) -> Samples:
+    """Versions before 0.3.0 did not store it. Their rapids have no excerpts."""
+    rows = [fine_density(each.accel_g) for each in excerpts]
+    coarse = np.interp(FINE_HZ, DENSITY_HZ, density) * len(FINE_HZ) / len(DENSITY_HZ)
+    return np.asarray(np.mean(rows or [coarse], axis=0), np.float32)
 
 
 def _with(model: Model, facts: dict[str, Any], extras: dict[str, Samples]) -> Model:

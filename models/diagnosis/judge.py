@@ -12,6 +12,7 @@ from models import reasons
 from models.diagnosis.baseline import Baseline, HealthySound
 from models.diagnosis.judgement import Evidence, Judgement, Sign
 from models.diagnosis.memory import StrokeMemory
+from models.diagnosis.mounting import mounting_fault
 from models.diagnosis.rule import Decision, Facts, decide
 from models.diagnosis.stroke_features import StrokeFeatures
 from models.errors import ModelError
@@ -79,11 +80,13 @@ class Judge:
         profile = (healthy.travel_profile if healthy else None) or longest
         profile = memory.align(profile, stroke) if profile else None
         healthy = replace(healthy, travel_profile=profile) if healthy else None
-        features = StrokeFeatures.read(stroke, measure(stroke, profile), self.mechanics, healthy)
+        measured = measure(stroke, profile)
+        features = StrokeFeatures.read(stroke, measured, self.mechanics, healthy)
         alone = Facts(
             features,
             commissioned=bool(baseline and baseline.sounds),
             commissioned_move=profile.travel if profile else None,
+            mounting=cache(partial(mounting_fault, stroke, measured, density, healthy)),
         )
         network = self._probabilities(output)
         decision = decide(

@@ -53,6 +53,8 @@ class Facts:
     # The axis has a baseline, though perhaps not at this speed.
     commissioned: bool = False
     commissioned_move: Travel | None = None
+    # Why the sensor no longer sounds as it was commissioned.
+    mounting: Callable[[], Reason | None] = lambda: None
     memory: StrokeMemory = field(default_factory=StrokeMemory)
     # What the other axes heard during each of the stroke's pieces.
     neighbours: Sequence[Mapping[str, Samples]] = ()
@@ -103,12 +105,13 @@ class Facts:
 def decide(facts: Facts) -> Decision:
     """The first step that applies gives the verdict. The stroke then joins the memory."""
     drowned = _tone(facts) or _cutting(facts) or _around_rapids(facts)
+    mounting = None if drowned else _mounting(facts)
     decision = (
         drowned
+        or mounting
         or _one_place(facts)
         or _sound_from_elsewhere(facts)
         or _damage(facts)
-        or _too_quiet(facts)
         or _no_baseline(facts)
         or _impulsive(facts)
         or _network_doubts(facts)
@@ -117,7 +120,7 @@ def decide(facts: Facts) -> Decision:
     )
     features, stroke = facts.features, facts.features.stroke
     if stroke.travel:
-        quiet = not (drowned or facts.damage or features.measured.hot_spots)
+        quiet = not (drowned or mounting or facts.damage or features.measured.hot_spots)
         order = features.leading.order if facts.damage else None
         hot_spots = None if drowned or facts.names_part else features.measured.hot_spots
         worn = features.worn if order and not drowned else None
@@ -130,7 +133,7 @@ def decide(facts: Facts) -> Decision:
 def by_evidence(features: StrokeFeatures) -> Decision:
     """For running that is given as free travel: the steps that need only the stroke itself."""
     facts = Facts(features)
-    return _tone(facts) or _damage(facts) or _too_quiet(facts) or _healthy(facts)
+    return _tone(facts) or _damage(facts) or _healthy(facts)
 
 
 def _tone(facts: Facts) -> Decision | None:
@@ -182,6 +185,19 @@ def _around_rapids(facts: Facts) -> Decision | None:
     if keeps_time(features.measured.envelopes, comb):
         return Decision("unknown", reasons.SPINDLE, obstacle="cutting")
     return None
+
+
+def _mounting(facts: Facts) -> Decision | None:
+    """Impacts that keep step with the screw, or to one place, are damage through any mounting."""
+    if facts.damage and (
+        facts.features.repeating_db >= 0 or _faint_comb(facts) or _clear_comb(facts)
+    ):
+        return None
+    if not (reason := facts.mounting()):
+        return None
+    if (place := _one_place(facts)) and place.verdict == "abnormal":
+        return None
+    return Decision("unknown", reason, obstacle="sensor")
 
 
 def _one_place(facts: Facts) -> Decision | None:
@@ -247,12 +263,6 @@ def _alarms_without_baseline(facts: Facts) -> bool:
         return SLOW_ORDER < comb.order < limit.FASTEST_ORDER
     hard = features.impacts_rise_db >= limit.IMPACTS_DB and comb.strength_db >= limit.STRONG_DB
     return hard and facts.attribution.described and damage.reason != reasons.SPEED_UNCONFIRMED
-
-
-def _too_quiet(facts: Facts) -> Decision | None:
-    if (rms_db := facts.features.rms_db) <= limit.QUIET_DB - facts.features.slack_db:
-        return Decision("unknown", reasons.TOO_QUIET.of(db=-rms_db), obstacle="sensor")
-    return None
 
 
 def _no_baseline(facts: Facts) -> Decision | None:
