@@ -20,6 +20,7 @@ from models.physics.cycle import Cycle
 from tests.drivers.fake_daq import RATE_HZ
 from tests.drivers.rig import KINDS, Rig, write_config
 from tests.edge.broker import Broker, Subscriber
+from tests.edge.mes_example import MesExample
 from tests.edge.pipeline.rig import move, rest, travel
 
 X_CYCLE = Cycle("X", -560, 0)
@@ -162,6 +163,7 @@ def test_a_pulled_cable_is_a_sensor_fault_within_three_seconds_despite_the_lag(t
 def test_the_mes_hears_of_a_lost_daq_and_a_pulled_cable_and_the_alarm_stays(program, tmp_path):
     with (
         Broker(program("mosquitto"), tmp_path) as broker,
+        MesExample(broker, tmp_path) as example,
         Subscriber(broker.url) as mes,
         Rig(**SHORT | {"stroke_mm": 150}, moves=12) as rig,
     ):
@@ -175,6 +177,7 @@ def test_the_mes_hears_of_a_lost_daq_and_a_pulled_cable_and_the_alarm_stays(prog
         )
         run_daemon(config, threading.Event(), [source])
         status = mes.wait("status", online=False)
+        assert len(example.wait("work order: mill x ")) == 1
 
     assert [event["to"] for event in mes.payloads("event", kind="state")] == ["outer_race"]
     statuses = [event["to"] for event in mes.payloads("event", kind="status")]

@@ -13,6 +13,7 @@ from drivers.calibration import calibration_in_name
 from edge.config import load_config
 from tests.drivers.sound_server import RATE_HZ, SENSOR, SoundServer
 from tests.edge.broker import Broker, Subscriber, wait_for
+from tests.edge.mes_example import MesExample
 from tests.simulated import simulate_track
 
 FEEDMON = [sys.executable, "-c", "from edge.cli.app import main; main()"]
@@ -43,6 +44,7 @@ def test_a_fault_played_into_a_sensor_reaches_the_mes_and_so_does_its_loss(progr
     path, healthy = tmp_path / "feedmon.toml", tmp_path / "healthy.tdms"
     with ExitStack() as stack:
         broker = stack.enter_context(Broker(program("mosquitto"), tmp_path))
+        example = stack.enter_context(MesExample(broker, tmp_path))
         mes = stack.enter_context(Subscriber(broker.url))
         server = stack.enter_context(SoundServer(program, tmp_path))
         feedmon(
@@ -79,3 +81,4 @@ def test_a_fault_played_into_a_sensor_reaches_the_mes_and_so_does_its_loss(progr
         assert mes.payloads("state")[-1]["state"] == "outer_race"
         counted = wait_for(lambda: [s for s in mes.payloads("status") if s["counters"]["gaps"]])
         assert counted[-1]["counters"]["samples_lost"] > RATE_HZ
+        assert len(example.wait("work order")) == 1

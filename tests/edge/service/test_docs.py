@@ -2,15 +2,14 @@
 
 import json
 import re
-import subprocess
-import sys
 import time
 
 import pytest
 from jsonschema import ValidationError
 
 from edge.text import moment, timestamp
-from tests.edge.broker import Subscriber, wait_for
+from tests.edge.broker import Subscriber
+from tests.edge.mes_example import MesExample
 from tests.edge.service.schemas import check
 
 
@@ -41,40 +40,75 @@ def test_the_schemas_refuse_a_wrong_payload(examples, leaf, wrong):
         check(leaf, examples[leaf][0] | wrong)
 
 
-def test_the_mes_example_drops_duplicates_and_notices_silence(
-    pytestconfig, examples, broker, tmp_path
-):
-    page = (pytestconfig.rootpath / "docs/mes.md").read_text()
-    (script,) = re.findall(r"```python\n(.*?)```", page, re.S)
-    command, output = (
-        [sys.executable, "-c", script, "127.0.0.1", str(broker.port)],
-        tmp_path / "out",
-    )
-    with Subscriber(broker.url) as before_the_power_cut:
-        for topic, fields in (("status", {}), ("y/state", {"axis": "y", "state": "healthy"})):
-            payload = json.dumps(examples[topic.split("/")[-1]][0] | fields)
-            sent = before_the_power_cut.client.publish(f"feedmon/vmc-07/{topic}", payload, 1, True)
-            sent.wait_for_publish()
-    with (
-        output.open("w") as out,
-        subprocess.Popen(command, stdout=out) as example,
-        Subscriber(broker.url) as daemon,
-    ):
+@pytest.fixture
+def publish(examples, broker):
+    """Sends the page's example for that topic, changed by `fields`. None leaves a field out."""
 
-        def publish(topic, retain, **fields):
-            payload = json.dumps(examples[topic.split("/")[-1]][0] | fields)
-            daemon.client.publish(f"feedmon/vmc-07/{topic}", payload, 1, retain)
+    def publish(topic, retain=False, **fields):
+        payload = examples[topic.split("/")[-1]][0] | fields
+        payload = {key: value for key, value in payload.items() if fields.get(key, 0) is not None}
+        sent = daemon.client.publish(f"feedmon/vmc-07/{topic}", json.dumps(payload), 1, retain)
+        sent.wait_for_publish()
 
-        try:
-            wait_for(lambda: "vmc-07 y" in output.read_text())
-            publish("x/state", True, time=timestamp(moment(time.time())))
-            wait_for(lambda: "vmc-07 x outer_race" in output.read_text())
-            assert "vmc-07 y not monitored (was healthy)" in output.read_text()
-            assert "vmc-07 y healthy" not in output.read_text()
-            publish("x/event", False)
-            publish("x/event", False)
-            publish("x/state", True, state="ball", heartbeat_s=0.1)
-            wait_for(lambda: "vmc-07 x not monitored (was ball)" in output.read_text())
-        finally:
-            example.kill()
-    assert output.read_text().count("work order: vmc-07 x outer_race") == 1
+    with Subscriber(broker.url) as daemon:
+        yield publish
+
+
+def test_the_mes_example_drops_duplicates_and_notices_silence(publish, broker, tmp_path):
+    publish("status", True)
+    publish("y/state", True, axis="y", state="healthy")
+    with MesExample(broker, tmp_path) as mes:
+        assert mes.wait("vmc-07 y") == ["vmc-07 y not monitored (was healthy)"]
+        publish("x/state", True, time=timestamp(moment(time.time())))
+        mes.wait("vmc-07 x outer_race")
+        publish("x/event")
+        publish("x/event")
+        publish("x/state", True, state="ball", heartbeat_s=0.1)
+        mes.wait("vmc-07 x not monitored (was ball)")
+        assert len(mes.lines("work order")) == 1
+        assert not mes.lines("update")
+
+
+def test_the_mes_example_opens_one_work_order_for_each_finding(publish, broker, tmp_path):
+    def finding(id, component, *candidates):
+        return {"id": id, "component": component, "candidates": candidates}
+
+    events = [
+        ("state", "healthy", "outer_race", finding("a", "bearing")),
+        ("severity", "slight", "severe", finding("a", "bearing")),
+        ("ack", "outer_race", "acknowledged", finding("a", "bearing")),
+        ("finding", "outer_race", "outer_race", finding("b", None, "nut", "screw")),
+        ("finding", "outer_race", "outer_race", finding("b", "nut")),
+        ("ack", "outer_race", "repaired", finding("a", "bearing")),
+        ("state", "outer_race", "abnormal", finding("b", "nut")),
+        ("state", "abnormal", "unknown", None),
+        ("state", "healthy", "abnormal", finding("c", None)),
+    ]
+    with MesExample(broker, tmp_path) as mes:
+        for id, (kind, before, after, found) in enumerate(events):
+            fields = {"id": id, "kind": kind, "from": before, "to": after, "finding": found}
+            publish("x/event", **fields, source="usb", live=True)
+        mes.wait("inspect")
+        assert mes.lines("vmc-07") == [
+            "work order: vmc-07 x bearing",
+            "work order: vmc-07 x nut or screw",
+            "update: vmc-07 x nut",
+            "update: vmc-07 x nut",
+            "work order: vmc-07 x inspect",
+        ]
+
+
+def test_the_mes_example_takes_older_monitors_alarms_but_no_trial(publish, broker, tmp_path):
+    senders = [("sim", False), ("replay", None), ("sim", None), ("nidaq", None), ("usb", True)]
+    with MesExample(broker, tmp_path) as mes:
+        for id, (source, live) in enumerate(senders):
+            fields = {"axis": source, "source": source, "live": live, "finding": None}
+            publish("x/event", id=f"{id}a", **fields)
+            publish("x/event", id=f"{id}b", **fields | {"from": "outer_race", "to": "compound"})
+        mes.wait("usb compound")
+        assert mes.lines("vmc-07") == [
+            "work order: vmc-07 nidaq outer_race",
+            "update: vmc-07 nidaq compound",
+            "work order: vmc-07 usb outer_race",
+            "update: vmc-07 usb compound",
+        ]
