@@ -134,8 +134,8 @@ def test_neighbours_on_another_source_are_aligned_by_their_newest_sample():
     # It started 7 s earlier, at another rate, and hears the same knock.
     y = Track(noise(2 * (len(x.accel_g) + 7 * RATE)))
     ringing = 9 * (-0.9) ** (np.arange(40) // 3)
-    x = changed(x, 5 * RATE, ringing)
-    y = changed(y, 24 * RATE, ringing)
+    x = changed(x, slice(5 * RATE, 5 * RATE + 40), ringing)
+    y = changed(y, slice(24 * RATE, 24 * RATE + 40), ringing)
     judge = PeakJudge()
     pipeline = Pipeline({"x": AxisSetup(judge, 10.0), "y": AxisSetup(PeakJudge(), 10.0)})
     backlog = [*blocks(x), *blocks({"y": y}, [2048], 2 * RATE, index=2**33, rpm=600)]
