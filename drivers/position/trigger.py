@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drivers.position.settings import TriggerSettings
+from drivers.position.unmarked import UnmarkedStrokes
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,7 @@ BOUNCE_S = 0.01
 SHORT = 0.03
 # What two dwells in a row of the test cycle can add up to. The three of a short trip are longer.
 CYCLE_DWELLS_S = 1.6, 3.9
+LONGEST_CYCLE_DWELL_S = 2.0
 
 Levels = NDArray[np.bool_]
 
@@ -64,9 +66,15 @@ class Trigger:
         self._pulse_s: float | None = None
         self._known = True
         self._rest_mm = settings.start_mm
+        self._fitting_s = self._nominal_s * (1 - SHORT), self._nominal_s + settings.slack_s
+        # The count of pulses began anew with the present one.
+        self._first = False
+        cycle = settings.direction == "cycle"
+        self._dwell_s = LONGEST_CYCLE_DWELL_S + settings.slack_s if cycle else settings.rest_s
+        self._unmarked = UnmarkedStrokes(rate_hz, 2 * self._fitting_s[1] + self._dwell_s + 1)
 
     def follow(
-        self, line: Levels, backward: Levels | None
+        self, line: Levels, backward: Levels | None, accel_g: NDArray[np.float32] | None = None
     ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
         """Position and its uncertainty for these samples of the line."""
         position, error = np.empty(len(line)), np.zeros(len(line), np.float32)
@@ -81,6 +89,8 @@ class Trigger:
                 elif self._high:
                     self._fall()
                 self._high, self._age = bool(levels[start]), 0
+            if accel_g is not None:
+                self._unmarked.listen(accel_g[start:end])
             if not self._known:
                 position[start:end] = np.nan
             elif self._high:
@@ -92,7 +102,7 @@ class Trigger:
         return position, error
 
     def _rise(self, backward: bool | None) -> None:
-        settings = self._settings
+        settings, self._first = self._settings, False
         if backward is not None:
             self._forward = not backward
         elif settings.direction == "alternate":
@@ -102,22 +112,24 @@ class Trigger:
         else:
             self._forward = settings.direction == "+"
         if self._forward is None:
-            log.warning(
-                "axis %s: this move's direction is unknown, since a pulse before it was missed or "
-                "out of step; keep the trigger low for well over %g s before a cycle, or wire a "
-                "direction_line",
-                self._axis,
-                self._nominal_s + CYCLE_DWELLS_S[1]
-                if settings.direction == "cycle"
-                else settings.rest_s,
-            )
+            self._warn_of_direction()
         # A line that is high from the first sample marks a move whose start we missed.
         self._known = self._high is not None and self._forward is not None
+
+    def _warn_of_direction(self) -> None:
+        cycle = self._settings.direction == "cycle"
+        log.warning(
+            "axis %s: this move's direction is unknown, since a pulse before it was missed or "
+            "out of step; keep the trigger low and the axis still for well over %g s before a "
+            "cycle, or wire a direction_line",
+            self._axis,
+            self._nominal_s + CYCLE_DWELLS_S[1] if cycle else self._settings.rest_s,
+        )
 
     def _alternate(self, pause_s: float) -> bool | None:
         """Whether the move after this pause is forward. None unless the count of moves is sure."""
         settings, dwells = self._settings, self._dwells
-        rested = pause_s >= settings.rest_s
+        self._first = rested = pause_s >= settings.rest_s
         if self._pulse_s is None:
             return True if rested else None
         # A move whose pulse is missing makes one pause of itself and the dwells on both sides.
@@ -136,24 +148,30 @@ class Trigger:
         spare_s = pause_s - (self._pulse_s or self._nominal_s)
         if spare_s < CYCLE_DWELLS_S[0] - self._settings.slack_s:
             return None if self._forward is None else not self._forward
-        missed = spare_s <= CYCLE_DWELLS_S[1]
+        self._first, missed = True, spare_s <= CYCLE_DWELLS_S[1]
         # Held at the bottom, the axis may go on from there or be taken up unmarked.
         return None if missed or self._forward is False else False
 
     def _fall(self) -> None:
         settings, seconds = self._settings, self._age / self._rate_hz
         self._rest_mm = settings.start_mm + (settings.stroke_mm if self._forward else 0.0)
-        fits = self._nominal_s * (1 - SHORT) <= seconds <= self._nominal_s + settings.slack_s
+        fits = self._fitting_s[0] <= seconds <= self._fitting_s[1]
         if self._known and not fits:
             log.warning(
                 "axis %s: the trigger was high for %.2f s, but stroke_mm at feed_mm_min takes "
                 "%.2f s; check the feed override, and that slack_s covers one ramp",
                 *(self._axis, seconds, self._nominal_s),
             )
-        self._known = fits or not self._known
+        counted = fits
+        if fits and self._known and self._first:
+            # Only now is it known how loud a stroke is, and so whether one went just before.
+            counted = not self._unmarked.before(seconds, self._fitting_s, self._dwell_s)
+            if not counted:
+                self._warn_of_direction()
+        self._known = counted or not self._known
         self._pulse_s = seconds if fits else self._nominal_s
-        if not fits:
-            # It may have been a stray pulse, half of one, or two run together.
+        if not counted:
+            # It may have been a stray pulse, half of one, two run together, or a way back.
             self._forward = None
 
     def _reckon(

@@ -9,6 +9,7 @@ from drivers.position.trigger import Trigger
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
 from models.physics.cycle import Cycle
+from tests.simulated import simulate_track
 
 RATE_HZ = 10_000
 
@@ -84,7 +85,6 @@ def test_the_test_cycle_starts_downwards_and_keeps_count_over_its_unmarked_trips
     assert found == [("-", 600), ("+", 600)] * 4
 
 
-# One line cannot show that a pulse is missing at the start, or after the short trips.
 @pytest.mark.parametrize("missed", [1, 2, 3, 5, 6, 7])
 def test_a_pulse_missed_in_the_test_cycle_turns_no_stroke_round(missed):
     times = cycle_times("Z")
@@ -95,6 +95,50 @@ def test_a_pulse_missed_in_the_test_cycle_turns_no_stroke_round(missed):
     ways = np.sign(position[starts + 2 * RATE_HZ] - position[starts + RATE_HZ])
     wrong = np.flatnonzero(ways == -np.delete([-1, 1] * 4, missed))
     assert not len(wrong)
+
+
+def directions_heard(track, missed, stroke_mm, direction):
+    """The direction given to each full stroke and its true one, if one stroke gets no pulse."""
+    speed = np.convolve(np.gradient(track.position_mm), np.ones(200), "same")
+    moves = np.flatnonzero(np.diff(np.abs(speed) > 0.04, prepend=False)).reshape(-1, 2)
+    travels = np.diff(track.position_mm[moves])[:, 0]
+    full = np.abs(np.abs(travels) - stroke_mm) < 1
+    # The way to the test cycle's start is never marked.
+    full[0] &= direction != "cycle"
+    levels = np.zeros(len(speed), bool)
+    for number, (start, end) in enumerate(moves[full]):
+        levels[start:end] = number != missed
+    follower = trigger(direction=direction, stroke_mm=stroke_mm)
+    cuts = np.arange(0, len(levels), 1024)
+    blocks = zip(np.split(levels, cuts), np.split(track.accel_g, cuts), strict=True)
+    position, error = np.hstack([follower.follow(part, None, accel_g) for part, accel_g in blocks])
+    blocks = [Block(0, RATE_HZ, {"x": Track(track.accel_g, position, error.astype("f4"))})]
+    found = [c for c in extract_strokes(blocks, "x", 10) if isinstance(c, ExtractedStroke)]
+    return [
+        (c.stroke.direction, "-+"[int(speed[round((c.clock_s - 0.5) * RATE_HZ)] > 0)])
+        for c in found
+    ]
+
+
+@pytest.mark.parametrize(("letter", "idle_db"), [("X", None), ("Y", -10), ("Z", -3)])
+def test_a_pulse_missed_at_the_start_or_after_the_short_trips_is_heard(letter, idle_db):
+    track = simulate_track(cycle=Cycle(letter, 0, 304), moves=13, wait_s=8, idle_db=idle_db)
+    # The simulator comes from the low limit. Here it waits at the top instead.
+    arrived = np.argmax(track.position_mm > 301.99) + RATE_HZ // 10
+    track.accel_g[RATE_HZ * 7 : arrived] = track.accel_g[: arrived - RATE_HZ * 7]
+    assert directions_heard(track, None, 300, "cycle") == [("-", "-"), ("+", "+")] * 4
+    for missed in (0, 2, 4, 6):
+        found = directions_heard(track, missed, 300, "cycle")
+        assert len(found) >= 2
+        assert all(given == true for given, true in found)
+
+
+def test_a_first_pulse_missed_in_plain_round_trips_is_heard(caplog):
+    track = simulate_track(stroke_mm=300, moves=4, wait_s=6, dwell_s=1)
+    assert directions_heard(track, None, 300, "alternate") == [("+", "+"), ("-", "-")] * 2
+    assert not caplog.text
+    assert directions_heard(track, 0, 300, "alternate") == []
+    assert "direction is unknown" in caplog.text
 
 
 def test_the_dwells_at_the_two_ends_may_differ():
