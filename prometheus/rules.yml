@@ -1,26 +1,50 @@
 # Alerts on feed axes and their monitors. Test a change with: promtool test rules rules_test.yml
 groups:
-  # last_over_time keeps an alarm firing for a day after its monitor has gone.
   - name: feedmon-axes
     rules:
+      # What each monitor says now: 1 or 0 for each alert on damage.
+      - record: feedmon:alarm:said
+        expr: feedmon_axis_component
+        labels: { need: replace }
+      - record: feedmon:alarm:said
+        expr: >-
+          feedmon_axis_to_inspect > bool 0
+          or (feedmon_axis_code > bool 1 unless on (instance, axis) feedmon_axis_component == 1)
+          or feedmon_axis_code * 0
+        labels: { need: inspect }
+      - record: feedmon:alarm:said
+        expr: feedmon_axis_severity == bool 3
+        labels: { need: hurry }
+
+      # The range only has to outlast a stop of Prometheus itself. To end the alerts of a monitor
+      # that is gone for good, name it here for 15 days: feedmon:alarm{instance!="vmc-07:9464"}.
+      - record: feedmon:alarm:before
+        expr: last_over_time(feedmon:alarm[15d]) == 1
+
+      # 1 from when a monitor says so, and a single 0 when it says otherwise or a trial stops.
+      - record: feedmon:alarm
+        expr: >-
+          feedmon:alarm:said == 1
+          or (feedmon:alarm:said and feedmon:alarm:before)
+          or (feedmon:alarm:before * 0 and on (instance, axis) last_over_time(feedmon_axis_live[15m]) == 0)
+          or feedmon:alarm:before
+
       - alert: FeedmonReplaceComponent
-        expr: last_over_time(feedmon_axis_component[1d]) == 1
+        expr: max without (need) (feedmon:alarm{need="replace"}) == 1
         labels: { severity: warning }
         annotations:
           summary: '{{ or $labels.machine $labels.instance }} axis {{ $labels.axis }}: replace the {{ reReplaceAll "_" " " $labels.component }}'
           description: Open the axis in feedmon web for the evidence, and plan the repair.
 
       - alert: FeedmonInspectAxis
-        expr: >-
-          last_over_time(feedmon_axis_code[1d]) > 1
-          unless on (instance, axis) last_over_time(feedmon_axis_component[1d]) == 1
+        expr: max without (need) (feedmon:alarm{need="inspect"}) == 1
         labels: { severity: warning }
         annotations:
           summary: '{{ or $labels.machine $labels.instance }} axis {{ $labels.axis }}: an alarm that singles out no component'
           description: Open the axis in feedmon web to see what to inspect.
 
       - alert: FeedmonSevereDamage
-        expr: last_over_time(feedmon_axis_severity[1d]) == 3
+        expr: max without (need) (feedmon:alarm{need="hurry"}) == 1
         labels: { severity: critical }
         annotations:
           summary: '{{ or $labels.machine $labels.instance }} axis {{ $labels.axis }}: the damage is severe'

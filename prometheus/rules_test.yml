@@ -40,6 +40,89 @@ tests:
               summary: "vmc-07: the monitor does not answer"
               description: Its axes are not watched. Check the PC, the network and the service.
 
+  - name: alarms outlast their monitor, and end when it is back and says so
+    interval: 5m
+    input_series:
+      - series: 'feedmon_axis_component{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x",component="nut"}'
+        values: 1x5 stale _x600 0x5 stale
+      - series: 'feedmon_axis_severity{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 3x5 stale _x600 0x5 stale
+      - series: 'feedmon_axis_code{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 2x5 stale _x600 0x5 stale
+      - series: 'feedmon_axis_live{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 1x5 stale
+      - series: 'feedmon_axis_code{job="feedmon",instance="pc:9464",machine="vmc-07",axis="y"}'
+        values: 2x5 stale
+    promql_expr_test:
+      - expr: &damage count by (alertname, axis, component) (ALERTS{alertname=~"Feedmon(Replace|Inspect|Severe).*"})
+        eval_time: 2d
+        exp_samples:
+          - { labels: '{alertname="FeedmonReplaceComponent",axis="x",component="nut"}', value: 1 }
+          - { labels: '{alertname="FeedmonSevereDamage",axis="x"}', value: 1 }
+          - { labels: '{alertname="FeedmonInspectAxis",axis="y"}', value: 1 }
+      - expr: *damage
+        eval_time: 2d2h45m
+        exp_samples:
+          - { labels: '{alertname="FeedmonInspectAxis",axis="y"}', value: 1 }
+      - expr: *damage
+        eval_time: 2d4h
+        exp_samples:
+          - { labels: '{alertname="FeedmonInspectAxis",axis="y"}', value: 1 }
+      # It never ended in between.
+      - expr: count_over_time(ALERTS{alertname="FeedmonSevereDamage"}[2d]) >= bool 2 * 24 * 12
+        eval_time: 2d
+        exp_samples:
+          - labels: '{alertname="FeedmonSevereDamage",alertstate="firing",job="feedmon",instance="pc:9464",machine="vmc-07",axis="x",severity="critical"}'
+            value: 1
+
+  - name: each finding keeps its alert until it is itself ended or narrowed
+    interval: 5m
+    input_series:
+      - series: 'feedmon_axis_code{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 2 4 4 2
+      - series: 'feedmon_axis_to_inspect{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 1 1 0 0
+      - series: 'feedmon_axis_component{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x",component="bearing"}'
+        values: 0 1 1 0
+      - series: 'feedmon_axis_component{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x",component="nut"}'
+        values: 0 0 1 1
+    promql_expr_test:
+      - expr: *damage
+        eval_time: 0m
+        exp_samples:
+          - { labels: '{alertname="FeedmonInspectAxis",axis="x"}', value: 1 }
+      - expr: *damage
+        eval_time: 5m
+        exp_samples:
+          - { labels: '{alertname="FeedmonInspectAxis",axis="x"}', value: 1 }
+          - { labels: '{alertname="FeedmonReplaceComponent",axis="x",component="bearing"}', value: 1 }
+      - expr: *damage
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="FeedmonReplaceComponent",axis="x",component="bearing"}', value: 1 }
+          - { labels: '{alertname="FeedmonReplaceComponent",axis="x",component="nut"}', value: 1 }
+      - expr: *damage
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{alertname="FeedmonReplaceComponent",axis="x",component="nut"}', value: 1 }
+
+  - name: the alarm of a trial ends with the trial
+    interval: 5m
+    input_series:
+      - series: 'feedmon_axis_code{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 2x3 stale
+      - series: 'feedmon_axis_live{job="feedmon",instance="pc:9464",machine="vmc-07",axis="x"}'
+        values: 0x3 stale
+    promql_expr_test:
+      - expr: *damage
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="FeedmonInspectAxis",axis="x"}', value: 1 }
+      - expr: *damage
+        eval_time: 20m
+      - expr: *damage
+        eval_time: 2h
+
   - name: an alarm with no component ends when it is dismissed
     interval: 1m
     input_series:
