@@ -2,13 +2,17 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from drivers.settings import is_live
 from edge.config import AxisConfig, Config
+from edge.errors import ServiceError
+from edge.history.reader import read_history
 from models.diagnosis.baseline import Baseline
-from models.diagnosis.commissioning import Origin, load_commissioning
+from models.diagnosis.commissioning import Commissioning, Origin, load_commissioning
 from models.diagnosis.judge import Judge
 from models.errors import ModelError
 from models.inference.load import load_network
@@ -20,6 +24,8 @@ from models.shipped import SHIPPED_MODEL
 
 # A new calibration sheet moves the levels by less than a warm-up does.
 _RECALIBRATED = 0.1
+# The source of a commissioning from 0.1.0, where the history leaves it open.
+_UNTOLD = "untold"
 
 
 class Mismatch(NamedTuple):
@@ -42,7 +48,7 @@ def origin_of(axis: AxisConfig, source: str | None = None) -> Origin:
 
 
 def from_sensor(origin: Origin) -> bool:
-    return origin.source != "files" and is_live(origin.source)
+    return origin.source not in ("files", _UNTOLD) and is_live(origin.source)
 
 
 def mismatch(then: Origin | None, now: Origin) -> Mismatch | None:
@@ -51,6 +57,8 @@ def mismatch(then: Origin | None, now: Origin) -> Mismatch | None:
         return None
     if then.source == "sim" and from_sensor(now):
         return Mismatch("was learnt from the simulator")
+    if then.source == _UNTOLD and from_sensor(now):
+        return Mismatch("is from version 0.1.0, and may have been learnt from the simulator")
     if now.source == "sim" and from_sensor(then):
         return Mismatch("is of the real machine, and this is the simulator")
     if then.lead_mm != now.lead_mm:
@@ -69,6 +77,31 @@ log = logging.getLogger(__name__)
 
 def commissioning_path(config: Config, axis: str) -> Path:
     return config.machine.state_dir / "commissioning" / f"{axis}.safetensors"
+
+
+def stored_commissioning(config: Config, axis: str) -> Commissioning:
+    """With its origin, which version 0.1.0 did not store."""
+    learnt = load_commissioning(commissioning_path(config, axis))
+    if learnt.origin:
+        return learnt
+    source = _source_at(config.machine.state_dir, axis, learnt.baseline.time)
+    return replace(learnt, origin=Origin(source, config.axes[axis].lead_mm))
+
+
+def _source_at(state_dir: Path, axis: str, time: str) -> str:
+    """What version 0.1.0 ran on just before and just after that time, if the two agree."""
+    try:
+        with read_history(state_dir) as history:
+            # Only its events lack `live`. Later ones say nothing of how the axis was set up then.
+            events = [each for each in history.events(axis) if "seq" in each and "live" not in each]
+    except (ServiceError, ValueError):
+        return _UNTOLD
+    learnt = datetime.fromisoformat(time)
+    before = sum(datetime.fromisoformat(each["time"]) < learnt for each in events)
+    sources: set[str] = {each["source"] for each in events[max(0, before - 1) : before + 1]}
+    if not sources or "sim" in sources:
+        return "sim" if sources == {"sim"} else _UNTOLD
+    return "files" if "replay" in sources else sources.pop()
 
 
 def _warn(axis: str, problem: str | None) -> None:
@@ -98,7 +131,7 @@ def load_judges(
     for name in axes or config.axes:
         axis = config.axes[name]
         try:
-            model, baseline, problem = _choose(axis, commissioning_path(config, name))
+            model, baseline, problem = _choose(config, name)
             judges[name] = build(axis, model, baseline)
         except ModelError as error:
             if report is None:
@@ -109,8 +142,9 @@ def load_judges(
     return judges
 
 
-def _choose(axis: AxisConfig, path: Path) -> tuple[Model, Baseline | None, str | None]:
-    learnt, problem = load_commissioning(path) if path.exists() else None, None
+def _choose(config: Config, name: str) -> tuple[Model, Baseline | None, str | None]:
+    axis, commissioned = config.axes[name], commissioning_path(config, name).exists()
+    learnt, problem = stored_commissioning(config, name) if commissioned else None, None
     if learnt and (found := mismatch(learnt.origin, origin_of(axis))):
         effect = "" if found.slight else ", so it is not used and weak faults are missed"
         problem = f"its commissioning {found.words}{effect}; run `feedmon commission` again"
