@@ -16,8 +16,8 @@ import sys
 import time
 from typing import Any, NoReturn
 
-# When the block arrived, its frames, the frames dropped here before it, and whether the sound
-# card has dropped some too.
+# When the block's last frame was sampled, its frames, the frames dropped here before it, and
+# whether the sound card has dropped some too.
 HEADER = struct.Struct("<dIQ?")
 BLOCKS_A_SECOND = 10
 # How long the reader may be busy elsewhere before samples are lost.
@@ -57,11 +57,13 @@ def _capture(wanted: str | None, rate_hz: int, channels: int) -> None:
     blocks: queue.Queue[bytes] = queue.Queue(BUFFER_S * BLOCKS_A_SECOND)
     dropped, overflowed = 0, False
 
-    def take(samples: Any, frames: int, _: object, status: Any) -> None:
+    def take(samples: Any, frames: int, times: Any, status: Any) -> None:
         nonlocal dropped, overflowed
         overflowed |= status.input_overflow
         try:
-            header = HEADER.pack(time.monotonic(), frames, dropped, overflowed)
+            # PortAudio's clock may be the wall's, so only its differences are used.
+            age_s = times.currentTime - times.inputBufferAdcTime - frames / rate_hz
+            header = HEADER.pack(time.monotonic() - age_s, frames, dropped, overflowed)
             blocks.put_nowait(header + bytes(samples))
             dropped, overflowed = 0, False
         except queue.Full:

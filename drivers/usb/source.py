@@ -78,10 +78,12 @@ class UsbSource:
 
     def _acquire(self, device: SoundInput) -> Iterator[Block]:
         full_scales: dict[str, float] = {}
-        losses, frames, deadline_s = LossCounter(self._first.rate_hz), 0, clock.now() + START_S
+        frames, deadline_s = 0, clock.now() + START_S
         while not self._closed.is_set():
             if not full_scales and (report := device.report(STEP_S)):
                 full_scales = self._full_scales(report["name"])
+                # ALSA puts a card's address in its name.
+                losses = LossCounter(self._first.rate_hz, "(hw:" not in report["name"])
             chunk = device.read(STEP_S) if full_scales else None
             if chunk is None:
                 if clock.now() > deadline_s:

@@ -7,9 +7,9 @@ from drivers.usb.losses import LossCounter
 SAMPLES = np.zeros((100, 2), np.float32)
 
 
-def lost(arrivals_s, **at_20):
+def lost(arrivals_s, through_server=True, **at_20):
     """The frames lost before each block that has any, at 1,000 a second."""
-    counter, plain = LossCounter(1000), AudioBuffer(SAMPLES, 0, 0, False)
+    counter, plain = LossCounter(1000, through_server), AudioBuffer(SAMPLES, 0, 0, False)
     chunks = [plain._replace(arrival_s=time_s) for time_s in arrivals_s]
     chunks[20] = chunks[20]._replace(**at_20)
     ready = [each for chunk in chunks for each in counter.push(chunk)]
@@ -33,6 +33,21 @@ def test_a_clock_that_drifts_loses_nothing():
 
 def test_blocks_that_stay_late_have_a_gap_before_them():
     assert lost(ON_TIME_S + 0.3 * AFTER_20) == {20: 300}
+
+
+@pytest.mark.parametrize("frames", [6, 21, 100])
+def test_a_short_loss_in_a_sound_server_is_a_gap(frames):
+    assert lost(ON_TIME_S + frames / 1000 * AFTER_20) == {20: frames}
+
+
+@pytest.mark.parametrize("scatter_s", [0.001, 0.005, 0.02, 0.1])
+def test_a_sound_server_that_times_its_blocks_badly_loses_nothing(scatter_s):
+    late_s = np.random.default_rng(0).uniform(0, scatter_s, 20_000)
+    assert lost(np.arange(20_000) / 10 + late_s) == {}
+
+
+def test_a_sound_card_is_believed_when_it_reports_no_short_loss():
+    assert lost(ON_TIME_S + 0.008 * AFTER_20, through_server=False) == {}
 
 
 def test_a_sound_cards_overflow_is_a_gap_however_short():

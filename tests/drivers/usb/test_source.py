@@ -71,6 +71,15 @@ def test_samples_that_the_sound_server_drops_are_a_counted_gap(server):
     assert sum(block.gap.lost for block in taken if block.gap) > 0.3 * RATE_HZ
 
 
+def test_a_moment_that_the_sound_server_drops_is_a_gap_too(server):
+    with closing(source(x={"device": "333D01"}).blocks()) as blocks:
+        list(islice(blocks, 10))
+        # For as long as the second command takes to start: some hundredths of a second.
+        server.control("suspend-sink", "sensor", "1")
+        server.control("suspend-sink", "sensor", "0")
+        assert any(block.gap for block in islice(blocks, 30))
+
+
 def test_a_device_that_is_away_at_the_start_is_waited_for_and_named(server, caplog):
     server.unplug()
     waiting = source(x={"device": "333D01"})
