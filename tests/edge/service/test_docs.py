@@ -8,7 +8,7 @@ import pytest
 from jsonschema import ValidationError
 
 from edge.text import moment, timestamp
-from tests.edge.broker import Subscriber
+from tests.edge.broker import Broker, Subscriber
 from tests.edge.mes_example import MesExample
 from tests.edge.service.schemas import check
 
@@ -112,3 +112,18 @@ def test_the_mes_example_takes_older_monitors_alarms_but_no_trial(publish, broke
             "work order: vmc-07 usb outer_race",
             "update: vmc-07 usb compound",
         ]
+
+
+def test_the_mes_example_misses_no_alarm_behind_hours_of_heartbeats(examples, program, tmp_path):
+    # Mosquitto's own limit on what waits for a subscriber.
+    with Broker(
+        program("mosquitto"), tmp_path, "allow_anonymous true\nmax_queued_messages 1000"
+    ) as broker:
+        MesExample(broker, tmp_path).close()
+        with Subscriber(broker.url) as daemon:
+            for topic in ["status", "x/state"] * 510 + ["x/event"]:
+                payload = json.dumps(examples[topic.split("/")[-1]][0])
+                sent = daemon.client.publish(f"feedmon/vmc-07/{topic}", payload, 1)
+            sent.wait_for_publish()
+        with MesExample(broker, tmp_path) as mes:
+            assert len(mes.lines("work order")) == 1
