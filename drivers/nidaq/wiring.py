@@ -58,7 +58,7 @@ class Wiring:
         if isinstance(position, EncoderSettings):
             position_mm = self._counted(inputs[position.counter], count)
         elif isinstance(position, TriggerSettings):
-            position_mm, error_mm = self._triggered(position, inputs, count, rate_hz)
+            position_mm, error_mm = self._triggered(position, inputs, accel_g, rate_hz)
         elif self._fit is not None:
             position_mm, error_mm, free = self._fit.follow(end_s, count / rate_hz, count)
             enabled = free if isinstance(enable, ControllerEnable) else None
@@ -76,8 +76,13 @@ class Wiring:
         return _padded(self._encoder.position_mm(raw), count, np.nan)
 
     def _triggered(
-        self, settings: TriggerSettings, inputs: Inputs, count: int, rate_hz: float
+        self,
+        settings: TriggerSettings,
+        inputs: Inputs,
+        accel_g: NDArray[np.float32],
+        rate_hz: float,
     ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+        count = len(accel_g)
         line, backward = (
             None if name is None else _levels(inputs[name], settings.threshold_v)
             for name in (settings.line, settings.direction_line)
@@ -87,4 +92,4 @@ class Wiring:
             self._trigger = None
             return np.full(count, np.nan), np.full(count, np.inf, np.float32)
         self._trigger = self._trigger or Trigger(self._axis, settings, rate_hz)
-        return self._trigger.follow(line, backward)
+        return self._trigger.follow(line, backward, accel_g)

@@ -74,9 +74,9 @@ class Trigger:
         self._unmarked = UnmarkedStrokes(rate_hz, 2 * self._fitting_s[1] + self._dwell_s + 1)
 
     def follow(
-        self, line: Levels, backward: Levels | None, accel_g: NDArray[np.float32] | None = None
+        self, line: Levels, backward: Levels | None, accel_g: NDArray[np.float32]
     ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-        """Position and its uncertainty for these samples of the line."""
+        """Position and its uncertainty for these samples of the line and of the vibration."""
         position, error = np.empty(len(line)), np.zeros(len(line), np.float32)
         if not len(line):
             return position, error
@@ -89,8 +89,7 @@ class Trigger:
                 elif self._high:
                     self._fall()
                 self._high, self._age = bool(levels[start]), 0
-            if accel_g is not None:
-                self._unmarked.listen(accel_g[start:end])
+            self._unmarked.listen(accel_g[start:end])
             if not self._known:
                 position[start:end] = np.nan
             elif self._high:

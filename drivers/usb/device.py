@@ -23,7 +23,8 @@ class AudioBuffer(NamedTuple):
     """Samples as they came, by frame and channel, with full scale at 1."""
 
     samples: NDArray[np.float32]
-    arrival_s: float
+    # The host's time at the last of them.
+    sampled_s: float
     # Frames known to be missing before them, and whether some more are.
     dropped: int
     overflowed: bool
@@ -68,12 +69,12 @@ class SoundInput:
         head = capture.HEADER
         while True:
             if len(self._pending) >= head.size:
-                arrival_s, frames, dropped, overflowed = head.unpack_from(self._pending)
+                sampled_s, frames, dropped, overflowed = head.unpack_from(self._pending)
                 end = head.size + 4 * frames * self._channels
                 if len(self._pending) >= end:
                     samples = np.frombuffer(self._pending[head.size : end], np.float32)
                     del self._pending[:end]
-                    return AudioBuffer(samples.reshape(frames, -1), arrival_s, dropped, overflowed)
+                    return AudioBuffer(samples.reshape(frames, -1), sampled_s, dropped, overflowed)
             if not self._fill(wait_s):
                 return None
 

@@ -38,13 +38,13 @@ class LossCounter:
     def push(self, chunk: AudioBuffer) -> Iterator[tuple[AudioBuffer, int, float]]:
         """Each chunk that is ready, the frames lost before it, and the host time of its end."""
         self._frames += chunk.dropped + len(chunk.samples)
-        self._offset_s = self._offset.update(chunk.arrival_s, self._frames / self._rate_hz)
+        self._offset_s = self._offset.update(chunk.sampled_s, self._frames / self._rate_hz)
         self._held.append(chunk)
-        self._least_s = min(self._least_s, chunk.arrival_s - self._frames / self._rate_hz)
+        self._least_s = min(self._least_s, chunk.sampled_s - self._frames / self._rate_hz)
         on_time_s, allowed_s = self._expected()
         late_s = self._least_s - on_time_s
         doubtful = late_s > allowed_s or any(each.overflowed for each in self._held)
-        if doubtful and chunk.arrival_s - self._held[0].arrival_s < CATCH_UP_S:
+        if doubtful and chunk.sampled_s - self._held[0].sampled_s < CATCH_UP_S:
             return
         unseen = max(1, round(late_s * self._rate_hz)) if doubtful else 0
         self._frames += unseen
@@ -53,7 +53,7 @@ class LossCounter:
         for each in held:
             frames += each.dropped + len(each.samples)
             lost = each.dropped + (unseen if each is held[0] else each.overflowed)
-            self._recent_s.append(each.arrival_s - frames / self._rate_hz)
+            self._recent_s.append(each.sampled_s - frames / self._rate_hz)
             yield each, lost, self._offset_s + frames / self._rate_hz
 
     def _expected(self) -> tuple[float, float]:

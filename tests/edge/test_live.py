@@ -136,6 +136,16 @@ def test_nothing_is_judged_while_the_controller_says_that_the_tool_may_be_cuttin
     assert isinstance(travelling, ExtractedStroke)
 
 
+@pytest.mark.parametrize(("missed_s", "directions"), [(0, "+-+-"), (9.5, "")])
+def test_a_missing_first_pulse_of_a_trigger_swaps_no_direction(missed_s, directions):
+    with Rig(stroke_mm=300, moves=4, wait_s=6) as rig:
+        rig.wire("x", "trigger")
+        del rig.axes["x"]["position"]["direction_line"]
+        rig.daq.signals["Mod3/port0/line0"][: round(missed_s * RATE_HZ)] = False
+        found = [c for c in extract_strokes(rig.run(), "x", 10) if isinstance(c, ExtractedStroke)]
+    assert "".join(each.stroke.direction for each in found) == directions
+
+
 def pull_cable(rig, at_s):
     """An open IEPE input steps to the rail, decays, and leaves the converter's own noise."""
     accel = rig.daq.signals["Mod1/ai0"] = rig.truth.accel_g.copy()

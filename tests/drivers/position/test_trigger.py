@@ -27,8 +27,8 @@ def trigger(**more):
 
 
 def outcomes(levels, **more):
-    position, error = trigger(**more).follow(levels, None)
     noise = np.random.default_rng(0).normal(0, 0.05, len(levels)).astype(np.float32)
+    position, error = trigger(**more).follow(levels, None, noise)
     cuts = extract_strokes([Block(0, RATE_HZ, {"x": Track(noise, position, error)})], "x", 10)
     return [
         (c.stroke.direction, round(c.stroke.rpm)) for c in cuts if isinstance(c, ExtractedStroke)
@@ -90,7 +90,7 @@ def test_a_pulse_missed_in_the_test_cycle_turns_no_stroke_round(missed):
     times = cycle_times("Z")
     times[2 * missed : 2 * missed + 3] = [sum(times[2 * missed : 2 * missed + 3])]
     levels = line(*times)
-    position, _ = trigger(direction="cycle").follow(levels, None)
+    position, _ = trigger(direction="cycle").follow(levels, None, np.zeros(len(levels)))
     starts = np.flatnonzero(np.diff(levels.astype(int)) > 0)
     ways = np.sign(position[starts + 2 * RATE_HZ] - position[starts + RATE_HZ])
     wrong = np.flatnonzero(ways == -np.delete([-1, 1] * 4, missed))
@@ -161,6 +161,8 @@ def test_bouncing_contacts_are_one_pulse():
 def test_any_cutting_into_blocks_gives_the_same_position(cuts):
     levels = line(0.5, 0.002, 0.003, 3.1, 0.6)
     follower = trigger(direction="+")
-    parts = [follower.follow(part, None) for part in np.split(levels, sorted(cuts))]
-    whole = trigger(direction="+").follow(levels, None)
+    parts = [
+        follower.follow(part, None, np.zeros(len(part))) for part in np.split(levels, sorted(cuts))
+    ]
+    whole = trigger(direction="+").follow(levels, None, np.zeros(len(levels)))
     np.testing.assert_array_equal(np.hstack(parts), whole)

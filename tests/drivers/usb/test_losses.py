@@ -7,14 +7,14 @@ from drivers.usb.losses import LossCounter
 SAMPLES = np.zeros((100, 2), np.float32)
 
 
-def lost(arrivals_s, through_server=True, **at_20):
+def lost(times_s, through_server=True, **at_20):
     """The frames lost before each block that has any, at 1,000 a second."""
     counter, plain = LossCounter(1000, through_server), AudioBuffer(SAMPLES, 0, 0, False)
-    chunks = [plain._replace(arrival_s=time_s) for time_s in arrivals_s]
+    chunks = [plain._replace(sampled_s=time_s) for time_s in times_s]
     chunks[20] = chunks[20]._replace(**at_20)
     ready = [each for chunk in chunks for each in counter.push(chunk)]
-    assert [each.arrival_s for each, *_ in ready] == list(arrivals_s)
-    assert ready[-1][2] == pytest.approx(arrivals_s[-1], abs=0.11)
+    assert [each.sampled_s for each, *_ in ready] == list(times_s)
+    assert ready[-1][2] == pytest.approx(times_s[-1], abs=0.11)
     return {number: frames for number, (_, frames, _) in enumerate(ready) if frames}
 
 
