@@ -25,7 +25,7 @@ from models.shipped import SHIPPED_MODEL
 # A new calibration sheet moves the levels by less than a warm-up does.
 _RECALIBRATED = 0.1
 # The source of a commissioning from 0.1.0, where the history leaves it open.
-_UNTOLD = "untold"
+UNTOLD = "untold"
 
 
 class Mismatch(NamedTuple):
@@ -48,7 +48,7 @@ def origin_of(axis: AxisConfig, source: str | None = None) -> Origin:
 
 
 def from_sensor(origin: Origin) -> bool:
-    return origin.source not in ("files", _UNTOLD) and is_live(origin.source)
+    return origin.source not in ("files", UNTOLD) and is_live(origin.source)
 
 
 def mismatch(then: Origin | None, now: Origin) -> Mismatch | None:
@@ -57,7 +57,7 @@ def mismatch(then: Origin | None, now: Origin) -> Mismatch | None:
         return None
     if then.source == "sim" and from_sensor(now):
         return Mismatch("was learnt from the simulator")
-    if then.source == _UNTOLD and from_sensor(now):
+    if then.source == UNTOLD and from_sensor(now):
         return Mismatch("is from version 0.1.0, and may have been learnt from the simulator")
     if now.source == "sim" and from_sensor(then):
         return Mismatch("is of the real machine, and this is the simulator")
@@ -95,12 +95,12 @@ def _source_at(state_dir: Path, axis: str, time: str) -> str:
             # Only its events lack `live`. Later ones say nothing of how the axis was set up then.
             events = [each for each in history.events(axis) if "seq" in each and "live" not in each]
     except (ServiceError, ValueError):
-        return _UNTOLD
+        return UNTOLD
     learnt = datetime.fromisoformat(time)
     before = sum(datetime.fromisoformat(each["time"]) < learnt for each in events)
     sources: set[str] = {each["source"] for each in events[max(0, before - 1) : before + 1]}
     if not sources or "sim" in sources:
-        return "sim" if sources == {"sim"} else _UNTOLD
+        return "sim" if sources == {"sim"} else UNTOLD
     return "files" if "replay" in sources else sources.pop()
 
 

@@ -35,6 +35,10 @@ def _healthy(_, verdicts):
     return "healthy" in verdicts
 
 
+def _faulty(_, verdicts):
+    return not verdicts.isdisjoint(FAULTS)
+
+
 def hit(judges: Judges) -> Iterator[Row]:
     healthy = [each for each in manifest("hit") if each.label == "healthy"]
     faulty = [each for each in manifest("hit") if each.label != "healthy"]
@@ -70,7 +74,7 @@ def hit(judges: Judges) -> Iterator[Row]:
 
     shipped = judges.uncommissioned(_6205)
     yield "Never commissioned: faults named right", count(_judged(shipped, faulty), right)
-    yield "Never commissioned: healthy `healthy`", count(_judged(shipped, healthy), right)
+    yield "Never commissioned: a fault on healthy runs", count(_judged(shipped, healthy), _faulty)
     for words, each in (("Commissioned", judge), ("Never commissioned", shipped)):
         judged = [
             ("none", [each.judge(stroke) for stroke in strokes_from(samples, 10_000, rpm)])

@@ -13,6 +13,7 @@ from edge.pipeline.gate.spans import long_enough, shortest_s
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.sentences import say
 from edge.text import printable
+from models.diagnosis.judgement import Judgement
 from models.stroke import PooledRapids
 from models.verdicts import COMPONENT_WORDS
 
@@ -37,6 +38,7 @@ class StrokeTable:
         self._file: str | None = None
         self._verdicts: Counter[str] = Counter()
         self._skips: Counter[str] = Counter()
+        self._nothing_found = 0
 
     def measuring(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """Passes blocks on, and notes which recordings were too short."""
@@ -61,6 +63,7 @@ class StrokeTable:
                 self._skips[result.reason] += 1
             case JudgedStroke():
                 self._verdicts[result.judgement.verdict] += 1
+                self._nothing_found += result.judgement.obstacle == "baseline"
                 if self._rows:
                     self._stroke(result)
             case Change(kind="status"):
@@ -92,14 +95,24 @@ class StrokeTable:
             counts = ", ".join(f"{n} {verdict}" for verdict, n in self._verdicts.most_common())
             self._print("")
             self._print(f"Strokes: {counts}." + (f" Skipped: {skips}." if skips else ""))
-            hint = " (it takes several strokes that agree)" if state == "unknown" else ""
+            unsure = state == "unknown" and self._verdicts.keys() != {"unknown"}
+            hint = " (it takes several strokes that agree)" if unsure else ""
             self._print(f"State: {state}" + (f", {severity}" if severity else "") + f"{hint}.")
             if parts := [alarm.component] if alarm.component else alarm.candidates:
                 self._print(f"Inspect {' or '.join(COMPONENT_WORDS[each] for each in parts)}.")
             for text in axis.notices.active.values():
                 self._print(f"Notice: {text}.")
             if not axis.judge.commissioned:
-                self._print("No baseline was used. `feedmon commission` finds weaker faults.")
+                self._print(self._without_baseline())
+
+    def _without_baseline(self) -> str:
+        nothing = self._nothing_found == self._verdicts.total()
+        return (
+            "No bearing fault was found. "
+            * nothing
+            + "With no baseline, weak faults and other damage are missed, so nothing is healthy.\n"
+            "For the full answer add --baseline FILE, a recording of this axis while it was sound."
+        )
 
     def _stroke(self, judged: JudgedStroke) -> None:
         number, judgement, position = (
@@ -125,13 +138,20 @@ class StrokeTable:
                 judged.stroke.windows,
                 judgement.verdict,
                 "-" if judgement.verdict == "unknown" else f"{judgement.confidence:.0%}",
-                say(judgement.reason) or (judgement.evidence.summary if judgement.evidence else ""),
+                _why(judgement),
             )
         )
 
     def _print(self, text: str) -> None:
         for line in text.split("\n"):
             print(printable(line).rstrip(), file=self._out, flush=True)
+
+
+def _why(judgement: Judgement) -> str:
+    if judgement.obstacle == "baseline":
+        # The closing lines say the rest once.
+        return "no bearing fault found; no baseline"
+    return say(judgement.reason) or (judgement.evidence.summary if judgement.evidence else "")
 
 
 def _because(reason: str | None) -> str:

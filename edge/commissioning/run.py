@@ -4,7 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 
@@ -12,16 +12,22 @@ from drivers.files.own_tdms import is_simulated, recorded_axes
 from drivers.files.recording import Recording
 from drivers.settings import is_live
 from edge.commissioning.gathering import Gathering, choose_sources, gather
+from edge.commissioning.known_damage import CheckedCollector
 from edge.config import AxisConfig, Config
 from edge.errors import UsageError
 from edge.history.reader import read_history
-from edge.judges import commissioning_path, from_sensor, mismatch, origin_of
+from edge.judges import (
+    UNTOLD,
+    commissioning_path,
+    from_sensor,
+    mismatch,
+    origin_of,
+    stored_commissioning,
+)
 from edge.setup.progress import progress
-from models.diagnosis.baseline_collector import BaselineCollector
 from models.diagnosis.commissioning import (
     Commissioning,
     Origin,
-    load_commissioning,
     save_commissioning,
 )
 from models.diagnosis.judge import Judge
@@ -63,38 +69,45 @@ def commission_axes(
             f"{labelled.path} is labelled {labelled.label}: commission on healthy recordings only"
         )
     starts = {axis: _prepare(config, axis, files, add) for axis, files in axes.items()}
-    gatherings = []
-    for axis, (earlier, _) in starts.items():
-        baseline = earlier.baseline if earlier else None
-        collector = BaselineCollector(config.axes[axis].mechanics, baseline, trusting=force)
-        gatherings.append(Gathering(config, axis, collector, seconds))
+    collectors = {
+        axis: CheckedCollector(config, axis, earlier.baseline if earlier else None, force)
+        for axis, (earlier, _) in starts.items()
+    }
+    gatherings = [Gathering(config, axis, each, seconds) for axis, each in collectors.items()]
     sources = choose_sources(config, axes)
     if any(is_live(source.kind) for source in sources):
         print(
             "Listening. Run the test cycle now, with the tool clear of the work.", file=sys.stderr
         )
 
-    lines: list[str] = []
-    refusals, learnt = [], {}
+    refusals: list[ModelError] = []
+
+    @contextmanager
+    def refusing(axis: str) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            named = len(axes) == 1 or f"axis {axis}" in str(error)
+            refusals.append(error if named else ModelError(f"axis {axis}: {error}"))
+
+    learnt = {}
     with progress() as show:
         gather(sources, gatherings, lambda: show([_heard(each) for each in gatherings]))
         for each in gatherings:
             show([f"Axis {each.axis}: learning"])
-            earlier, origin = starts[each.axis]
-            try:
-                found, weakest_db = _learn(each, config.axes[each.axis].mechanics, earlier, steps)
-            except ModelError as error:
-                named = len(axes) == 1 or f"axis {each.axis}" in str(error)
-                refusals.append(error if named else ModelError(f"axis {each.axis}: {error}"))
-                continue
-            path = commissioning_path(config, each.axis)
-            learnt[path] = replace(found, origin=origin)
-            lines += _summary(each.axis, found, each.collector.left_out, weakest_db)
+            mechanics, (earlier, _) = config.axes[each.axis].mechanics, starts[each.axis]
+            with refusing(each.axis):
+                learnt[each.axis] = _learn(each, mechanics, earlier, steps)
+    lines: list[str] = []
+    for axis, (found, weakest_db) in learnt.items():
+        with refusing(axis):
+            collectors[axis].check_history()
+            path = commissioning_path(config, axis)
+            if path.exists():
+                replace_file(path.parent / "previous" / path.name, path.read_bytes())
+            save_commissioning(replace(found, origin=starts[axis][1]), path)
+            lines += _summary(axis, found, collectors[axis].left_out, weakest_db)
             lines.append(f"Stored in {path}.")
-    for path, found in learnt.items():
-        if path.exists():
-            replace_file(path.parent / "previous" / path.name, path.read_bytes())
-        save_commissioning(found, path)
     return lines, refusals
 
 
@@ -108,7 +121,7 @@ def _prepare(
     path.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(path.parent, os.W_OK):
         raise UsageError(f"cannot write to {path.parent}: run this as the service's user")
-    earlier = load_commissioning(path) if add else None
+    earlier = stored_commissioning(config, axis) if add else None
     origin = origin_of(config.axes[axis], _source_of(config.axes[axis], recordings))
     _check_origin(config, axis, origin, earlier)
     return earlier, origin
@@ -144,8 +157,10 @@ def _source_of(axis: AxisConfig, recordings: Sequence[Recording]) -> str | None:
 
 def _check_origin(config: Config, axis: str, origin: Origin, earlier: Commissioning | None) -> None:
     """The simulator never replaces, or mixes with, what was learnt from the machine."""
-    if earlier and (found := mismatch(earlier.origin, origin)) and not found.slight:
-        raise UsageError(f"the commissioning of axis {axis} {found.words}: leave out --add")
+    # What the service would not use does not become usable by having files added to it.
+    for now in (origin, origin_of(config.axes[axis])):
+        if earlier and (found := mismatch(earlier.origin, now)) and not found.slight:
+            raise UsageError(f"the commissioning of axis {axis} {found.words}: leave out --add")
     if earlier and earlier.origin and (earlier.origin.source == "sim") != (origin.source == "sim"):
         raise UsageError("--add would mix the simulator with real running: leave it out")
     if origin.source != "sim":
@@ -156,8 +171,8 @@ def _check_origin(config: Config, axis: str, origin: Origin, earlier: Commission
     with read_history(config.machine.state_dir) as history:
         real = axis in (records := history.stored_records()) and records[axis].live
     with suppress(ModelError):
-        stored = load_commissioning(path).origin
-        real = stored.source != "sim" if stored else real
+        stored = stored_commissioning(config, axis).origin
+        real = stored.source != "sim" if stored and stored.source != UNTOLD else real
     if real and path.exists():
         raise UsageError(
             f"axis {axis} is commissioned on the real machine, and the simulator would replace "

@@ -106,9 +106,9 @@ class BaselineCollector:
         features = StrokeFeatures.read(stroke, measured, self._mechanics, healthy)
         decision, comb = by_evidence(features), features.combs.leading
         order = features.leading.order
-        if measured.hot_spots and decision.verdict not in PARTS:
+        if measured.hot_spots and not (decision and decision.verdict in PARTS):
             return _Fault(f"a knock at {measured.hot_spots[0].position_mm:.0f} mm, as from a pit")
-        if decision.verdict == "healthy" or heard_at_rest(stroke, order):
+        if decision is None or heard_at_rest(stroke, order):
             return None
         if isinstance(stroke, PooledRapids) and keeps_time(measured.envelopes, comb):
             return None
@@ -138,7 +138,7 @@ class BaselineCollector:
             raise ModelError(
                 f"{origin} already shows {self._faults[origin][-1].words}, "
                 "so it cannot be the baseline\n"
-                "Have the axis checked. If it is known to be sound, commission with --force"
+                "Have the axis checked. If it is known to be sound, add --force"
             )
 
     def finish(self) -> list[SpeedSample]:

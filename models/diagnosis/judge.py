@@ -51,6 +51,10 @@ class Judge:
         self.model = replace(model, weights={})
         self.network = network
         self.mechanics, self.orders = mechanics, mechanics.orders
+        self.use_baseline(baseline)
+
+    def use_baseline(self, baseline: Baseline | None) -> None:
+        """It starts afresh."""
         self.baseline = baseline
         self.commissioned = baseline is not None
         self.baseline_id = baseline.id if baseline else None
@@ -115,7 +119,9 @@ class Judge:
             # With nothing to set them against, its figures would only blur the trends.
             return judgement
         sound = decision.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
-        evidence = features.evidence(decision.verdict, decision.component)
+        # Where nothing was found, the evidence is told as that of a sound stroke.
+        shown = "healthy" if decision.obstacle == "baseline" else decision.verdict
+        evidence = features.evidence(shown, decision.component)
         # The level of rapids is that of the spindle and the cuts beside them.
         growth_db = None if pooled else round(features.growth_db, 1)
         return replace(

@@ -130,10 +130,10 @@ def decide(facts: Facts) -> Decision:
     return decision
 
 
-def by_evidence(features: StrokeFeatures) -> Decision:
-    """For running that is given as free travel: the steps that need only the stroke itself."""
+def by_evidence(features: StrokeFeatures) -> Decision | None:
+    """For running that is given as free travel: whatever the stroke itself shows, if anything."""
     facts = Facts(features)
-    return _tone(facts) or _damage(facts) or _healthy(facts)
+    return _tone(facts) or _damage(facts)
 
 
 def _tone(facts: Facts) -> Decision | None:
@@ -305,6 +305,8 @@ def _faint_in_rapids(facts: Facts) -> Decision | None:
 
 
 def _healthy(facts: Facts) -> Decision:
+    if not facts.features.healthy:
+        return Decision("unknown", reasons.NOTHING_FOUND, obstacle="baseline")
     comb_db = limit.CLEAR_DB - facts.features.combs.leading.strength_db
     change_db = -_largest_change(facts.features).margin_db
     return Decision("healthy", margin_db=2 * min(comb_db, change_db))

@@ -89,7 +89,11 @@ class JudgeTrials:
 
 def _readings(found: Judgement) -> dict[str, Verdict]:
     network = max(found.probabilities, key=found.probabilities.__getitem__)
-    return {"network": network, "evidence": found.evidence_verdict, "joined": found.verdict}
+    # With no baseline, finding no fault is as near to `healthy` as it gets, and is scored so.
+    joined = "healthy" if found.obstacle == "baseline" else found.verdict
+    unremarkable = joined == "healthy" and found.evidence_verdict == "unknown"
+    evidence = "healthy" if unremarkable else found.evidence_verdict
+    return {"network": network, "evidence": evidence, "joined": joined}
 
 
 def _exhibit(fold: str, model: Model, judge: Judge, clips: Sequence[Clip]) -> Exhibit:

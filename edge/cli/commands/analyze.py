@@ -24,8 +24,10 @@ from edge.cli.options import (
     recordings_from,
 )
 from edge.errors import UsageError
+from models.verdicts import FAULTS
 
 if TYPE_CHECKING:
+    from drivers.files.recording import Recording
     from edge.config import Config
     from edge.pipeline.axis import AxisSetup
 
@@ -38,6 +40,16 @@ def analyze(
     axis: AxisOption = None,
     bearing: BearingOption = None,
     lead_mm: LeadOption = None,
+    baseline: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Learn from this healthy running, for this run only. Repeatable.",
+        ),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Accept a --baseline that looks damaged.")
+    ] = False,
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Judge with this model file.")
     ] = None,
@@ -58,6 +70,12 @@ def analyze(
     if config and (bearing or lead_mm):
         raise UsageError("--config already gives the bearing and the lead: leave those options out")
     recordings = recordings_from(files, rpm, manifest, rate, unit, channel)
+    # A manifest may be all that gives a file's speed.
+    listed = {each.path.resolve(): each for each in recordings} if manifest else {}
+    named = recordings_from(baseline, rpm, None, rate, unit, channel) if baseline else []
+    healthy = [listed.get(each.path.resolve(), each) for each in named]
+    if faulty := next((each for each in healthy if each.label in FAULTS), None):
+        raise UsageError(f"--baseline: {faulty.path} is labelled {faulty.label}, not healthy")
 
     from drivers.replay import ReplaySource
     from edge.config import load_config
@@ -66,8 +84,13 @@ def analyze(
     machine = settings.machine.name if settings else "recording"
     axis = settings.pick_axis(axis) if settings else axis or "x"
     has_cycle = bool(settings and settings.axes[axis].cycle)
-    source = ReplaySource([replace(each, has_cycle=has_cycle) for each in recordings], axis)
-    source.open()
+
+    def opened(files: "list[Recording]") -> ReplaySource:
+        source = ReplaySource([replace(each, has_cycle=has_cycle) for each in files], axis)
+        source.open()
+        return source
+
+    source, healthy_source = opened(recordings), opened(healthy) if healthy else None
 
     # Only now, so that bad input is refused before PyTorch loads.
     from edge.cli.table import StrokeTable
@@ -77,6 +100,10 @@ def analyze(
     from edge.text import moment
 
     setup = _setup(settings, axis, bearing, lead_mm, model)
+    if healthy_source:
+        from edge.commissioning.temporary import learn_baseline
+
+        setup.judge.use_baseline(learn_baseline(healthy_source.blocks(), axis, setup, force))
     pipeline = Pipeline({axis: setup}, lambda: moment(time.time()))
     table = StrokeTable(sys.stderr if as_json else sys.stdout, setup.gate, rows=not as_json)
     with ExitStack() as outputs:

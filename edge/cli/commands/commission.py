@@ -19,7 +19,8 @@ def commission(
         bool, typer.Option("--add", help="Extend the commissioning, say with a cold start.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Accept running that looks like a bearing fault.")
+        bool,
+        typer.Option("--force", help="Accept running that looks damaged, if no alarm is raised."),
     ] = False,
     seconds: Annotated[
         float | None,

@@ -20,6 +20,9 @@ def files(tmp_path_factory):
     header = "time_s,accel_g,position_mm"
     np.savetxt(folder / "cycle.csv", np.transpose(columns), "%.4f", ",", header=header, comments="")
     soundfile.write(folder / "steady.wav", track.accel_g[10_000:40_000], 10_000, "FLOAT")
+    for name, settings in {"good": {}, "later": {"seed": 1}, "nut": {"fault": "nut"}}.items():
+        accel_g = simulate_track(moves=1, fault_db=-3, **settings).accel_g
+        soundfile.write(folder / f"{name}.wav", accel_g[10_000:50_000], 10_000, "FLOAT")
     return folder
 
 
@@ -55,6 +58,26 @@ def test_a_configuration_is_used_and_its_state_is_left_alone(feedmon, files, tmp
     assert not (tmp_path / "state").exists()
 
 
+def test_a_baseline_for_one_run_gives_the_full_answer(feedmon, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(files)
+    text = feedmon("analyze", "later.wav", "--rpm", 600)[1]
+    assert "No bearing fault was found" in text and "add --baseline FILE" in text
+
+    feedmon("init", tmp_path, "--name", "vmc-07", "--bearing", 6205, "--lead-mm", 10)
+    shutil.rmtree(tmp_path / "state")
+    options = ("--rpm", 600, "--json", "--baseline", "good.wav", "--baseline", "good.wav")
+    for more in ((), ("--config", tmp_path / "feedmon.toml")):
+        found = messages(feedmon("analyze", "later.wav", "nut.wav", *options, *more)[1])
+        assert [each["verdict"] for each in found] == ["healthy", "abnormal"]
+    assert not (tmp_path / "state").exists()
+
+
+def test_a_manifest_gives_the_baselines_speed(feedmon, files, monkeypatch):
+    monkeypatch.chdir(files)
+    (files / "runs.csv").write_text("file,rpm\ngood.wav,600\nlater.wav,600\n")
+    assert "2 healthy" in feedmon("analyze", "--manifest", "runs.csv", "--baseline", "good.wav")[1]
+
+
 def test_a_sheet_and_a_report_come_beside_the_json(feedmon, files, tmp_path):
     sheet, page = tmp_path / "strokes.csv", tmp_path / "report.html"
     options = ("--rpm", 600, "--bearing", 6205, "--json", "--csv", sheet, "--report", page)
@@ -81,6 +104,9 @@ def test_a_file_name_cannot_drive_the_terminal(feedmon, files, tmp_path):
     [
         ("steady.wav --rpm 600 --bearing 9999", "not a designation"),
         ("--bearing 6205", "--manifest"),
+        ("good.wav --rpm 600 --bearing 6205 --baseline steady.wav", "already shows outer-race"),
+        ("good.wav --rpm 600 --baseline absent.wav", "absent.wav"),
+        ("good.wav --rpm 60 --baseline good.wav", "--baseline: no speed has 2 s"),
         ("steady.wav --bearing 6205", "--rpm"),
         ("cycle.csv --bearing 6205", "--lead-mm"),
         ("absent.wav --rpm 600 --bearing 6205", "absent.wav"),

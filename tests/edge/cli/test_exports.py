@@ -103,7 +103,7 @@ def test_each_tdms_segment_is_read_at_its_own_rate(analyze):
 def test_runs_appended_to_a_tdms_file_are_judged_apart(analyze, caplog):
     runs = (waveform(QUIET, RATE_HZ, start_s=0), waveform(FAULT, RATE_HZ, start_s=MONTH_S))
     write_tdms("run.tdms", *({"ai0": run} for run in runs))
-    assert analyze.strokes("run.tdms") == [stroke("healthy", rms_g=0.05), stroke()]
+    assert analyze.strokes("run.tdms") == [stroke("unknown", rms_g=0.05), stroke()]
     assert "gap" in caplog.text
 
 

@@ -26,7 +26,14 @@ PRELOADED = Orders(8.3, 9.7, 3.2)
 @pytest.mark.parametrize("fault", [None, *PARTS])
 def test_the_lines_alone_name_each_part(fault, commissioned):
     found = verdicts(judge(commissioned=commissioned), strokes(fault=fault, fault_db=3))
-    assert found == [fault or "healthy"] * 2
+    assert found == [fault or ("healthy" if commissioned else "unknown")] * 2
+
+
+def test_with_no_baseline_a_sound_stroke_is_unknown_and_keeps_its_figures():
+    found = judge(commissioned=False).judge(strokes()[0])
+    assert (found.verdict, found.evidence_verdict) == ("unknown", "unknown")
+    assert (found.reason.code, found.obstacle) == ("nothing_found", "baseline")
+    assert found.evidence.order is None and found.spectrum and found.profile
 
 
 def test_evidence_is_set_against_the_baseline():
