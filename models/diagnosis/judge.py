@@ -90,7 +90,7 @@ class Judge:
             features,
             commissioned=bool(baseline and baseline.sounds),
             commissioned_move=profile.travel if profile else None,
-            mounting=cache(partial(mounting_fault, stroke, measured, density, healthy)),
+            mounting=cache(partial(mounting_fault, stroke, measured, density, baseline)),
         )
         network = self._probabilities(output)
         decision = decide(

@@ -5,20 +5,21 @@ above its own resonance if it is loose, or a notch every few Hz if the sensor li
 """
 
 import math
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 from scipy import ndimage
 
 from models import reasons
-from models.diagnosis.baseline import HealthySound
+from models.diagnosis.baseline import Baseline, HealthySound
 from models.features.drift import resonance_shift
 from models.features.envelope import decibels
 from models.features.fine_spectrum import FINE_HZ, fine_density
 from models.features.measurement import Measurement
 from models.features.network_inputs import DENSITY_HZ
 from models.reasons import Reason
-from models.stroke import Samples, Stroke
+from models.stroke import PooledRapids, Samples, Stroke
 from models.thresholds import IMPACTS_DB, LEVEL_DB, QUIET_DB
 
 # Spectra are compared in groups of four bins, by the median, so that a tone counts for little.
@@ -75,11 +76,21 @@ _SPRINGS_DB = _springs_db()
 
 
 def mounting_fault(
-    stroke: Stroke, measured: Measurement, density: Samples, healthy: HealthySound | None
+    stroke: Stroke, measured: Measurement, density: Samples, baseline: Baseline | None
 ) -> Reason | None:
     """`density` is the stroke's `spectral_density`."""
-    if healthy is None:
+    if not (baseline and (healthy := baseline.expected(stroke))):
         return None
+    fault = _against(stroke, measured, density, healthy)
+    if fault and isinstance(stroke, PooledRapids) and baseline.rapids and baseline.sounds:
+        # The rapids may have been learnt beside a spindle that is now off.
+        return mounting_fault(stroke, measured, density, replace(baseline, rapids=None))
+    return fault
+
+
+def _against(
+    stroke: Stroke, measured: Measurement, density: Samples, healthy: HealthySound
+) -> Reason | None:
     slack_db, rms_db = healthy.slack_db, 20 * math.log10(measured.rms_g / healthy.usual[0])
     if rms_db + slack_db <= QUIET_DB:
         return reasons.TOO_QUIET.of(db=-rms_db)
@@ -100,7 +111,8 @@ def mounting_fault(
     # A few hard impacts have a notched spectrum of their own, and so may loud damage. That has
     # another shape, and takes nothing away.
     hard = np.max(measured.levels.impacts[:bands] - healthy.impacts_db[:bands]) >= IMPACTS_DB
-    loud = np.max(measured.levels.lasting[:bands] - healthy.lasting_db[:bands]) >= LEVEL_DB
+    rise_db = np.max(measured.levels.lasting[:bands] - healthy.lasting_db[:bands])
+    loud = rise_db - slack_db >= LEVEL_DB
     added = _spread_db(change_db) > _SAME_SHAPE_DB and np.quantile(change_db, 0.2) > -_TAKEN_DB
     if not (hard or (loud and added)) and _notched(stroke, healthy, _HZ[count - 1]):
         return reasons.FALLEN_SENSOR

@@ -16,7 +16,8 @@ from models.stroke import PooledRapids
 from models.training.adaptation import commission
 from models.verdicts import FAULTS
 from tests.edge.pipeline.rig import blocks, changes, judged, skips
-from tests.models.diagnosis.axis import BEARING, judge, strokes_in
+from tests.models.diagnosis.axis import BEARING, judge, strokes, strokes_in
+from tests.models.diagnosis.test_mounting import on_spring, using
 from tests.simulated import simulate_track
 
 RATE = 10_000
@@ -66,6 +67,15 @@ def test_an_axis_can_be_commissioned_on_rapids_alone():
     axis = Judge(told.model, told.network, told.mechanics, learnt.baseline)
     assert changes(play(run(), axis), "state") == ["healthy"]
     assert changes(play(run(fault="outer_race", fault_db=6), axis), "state") == ["outer_race"]
+
+
+def test_a_spindle_that_is_off_is_no_loose_sensor_and_a_loose_one_is_heard_in_rapids():
+    loud = strokes_in(blocks(run(seed=5, spindle_db=20), rate=RATE))
+    healthy = [each for each in loud if isinstance(each, PooledRapids)] + strokes(moves=4)
+    axis, track = using(commission(healthy, Mechanics(BEARING)).baseline), run(spindle_db=None)
+    assert {each.judgement.verdict for each in pooled(play(track, axis))} == {"healthy"}
+    loose = replace(track, accel_g=np.float32(on_spring(track.accel_g, 900)))
+    assert {each.judgement.obstacle for each in pooled(play(loose, axis))} == {"sensor"}
 
 
 def test_the_size_of_the_blocks_changes_nothing():
