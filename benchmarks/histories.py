@@ -10,6 +10,8 @@ from typing import Any
 
 from drivers.sim.axis import DEFAULT_ORDERS
 from drivers.sim.source import simulate
+from edge.condition.findings import subject
+from edge.condition.setup import TestSetup
 from edge.config.settings import DebounceSettings
 from edge.history.captures import CaptureStore
 from edge.history.database import open_to_write
@@ -18,12 +20,12 @@ from edge.history.latest import Latest
 from edge.history.records import AxisRecord
 from edge.history.transaction import Commissioned, StrokeEntry, Transaction, thin, write
 from edge.history.trend import stroke_point
-from edge.messages import axis_heading, event_message, stroke_message
+from edge.messages import Acknowledgement, StateMessage
 from edge.pipeline.alarm import AxisAlarm
-from edge.pipeline.alarm_state import Acknowledgement
 from edge.pipeline.axis import AxisSetup
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
+from edge.pipeline.outgoing import event_message, heading, stroke_message
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import Change, JudgedStroke
 from edge.text import moment
@@ -70,7 +72,8 @@ class AxisHistory:
 
     def __init__(self, axis: str, start: float) -> None:
         self._axis, self._time = axis, start
-        self._alarm = AxisAlarm(axis, DebounceSettings(lapse_hours=1e6), moment(start))
+        setup = TestSetup(baseline="simulated")
+        self._alarm = AxisAlarm(axis, DebounceSettings(lapse_hours=1e6), moment(start), setup)
         self._batch = Transaction()
         self._latest: dict[str | None, Latest] = {}
         self._earlier: list[Latest] = []
@@ -90,21 +93,30 @@ class AxisHistory:
             message = stroke_message("", "sim", judged)
             self._batch.strokes.append(StrokeEntry(self._axis, stroke_point(time, judged), message))
             if judged.judgement.verdict != "unknown":
-                self._latest[judged.stroke.direction] = latest = Latest.of(time, judged, message)
+                self._latest[judged.stroke.direction] = latest = Latest.of(
+                    time, judged, message.as_json()
+                )
                 # Only a stretch's last few, or a year would take minutes to store.
                 self._earlier += [latest] * (len(strokes) - number <= kept)
             self._alarm.advance(0, judged.time)
-            self._publish(self._alarm.vote(judged.stroke, judged.judgement, None))
+            self._publish(self._alarm.vote(judged.stroke, judged.judgement))
 
     def acknowledge(self, action: str, by: str, note: str) -> None:
         self._time += 1
         ack = Acknowledgement(action=action, by=by, note=note, time=moment(self._time))
-        self._publish(self._alarm.acknowledge(self._alarm.state, self._alarm.stored.since, ack))
+        seen = {each.id: subject(each) for each in self._alarm.findings}
+        self._publish(self._alarm.acknowledge(seen, ack))
 
     def save(self, folder: Path, thin_before: float = 0) -> None:
-        state = axis_heading("", self._axis, "sim", moment(self._time)) | self._alarm.public
-        state |= {"status": "ok", "commissioned": True, "skipped": {}}
-        record = AxisRecord(alarm=self._alarm.stored, state=state, orders=DEFAULT_ORDERS)
+        state = StateMessage(
+            **heading("", self._axis, "sim", moment(self._time)),
+            **self._alarm.public() | {"status": "ok"},
+            commissioned=True,
+            commissioned_at=None,
+            skipped={},
+            heartbeat_s=30,
+        )
+        record = AxisRecord(condition=self._alarm.snapshot(), state=state, orders=DEFAULT_ORDERS)
         self._batch.records[self._axis] = record
         with closing(open_to_write(folder)) as db:
             write(db, self._batch)

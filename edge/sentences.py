@@ -63,7 +63,7 @@ SENTENCES = {
     reasons.COMPONENT_BLAMED: (
         "several strokes show damage to {component}; inspect it, and plan the repair"
     ),
-    reasons.SEVERAL_PARTS: "damage to more than one part of the bearing; plan to replace it",
+    reasons.RAISED_EARLIER: "damage was found earlier; see the report, and inspect the axis",
     # A stroke that could not be judged.
     reasons.SPEED_NOT_COMMISSIONED: (
         "speed not commissioned: {rpm:.0f} rpm{way}; set the feed override to 100%, "
@@ -129,7 +129,7 @@ SENTENCES = {
         "monitoring of this axis has stopped ({error}); mend that, and restart the service"
     ),
     reasons.NOT_JUDGED_LATELY: (
-        "no stroke was found healthy for {hours:g} hours; run the test cycle"
+        "no test cycle was found healthy for {hours:g} hours; run the test cycle"
     ),
     reasons.CYCLE_NOT_HEARD: (
         "the test cycle has not been heard; run the program from `feedmon cycle` to its end, "
@@ -145,7 +145,16 @@ SENTENCES = {
     reasons.SHOCK: (
         "a shock of {g:.0f} g, as from a crash; inspect the axis, and run the test cycle"
     ),
-    reasons.WORDED: "{text}",
+    # Why an axis is `healthy`, or is not yet.
+    reasons.NO_DAMAGE: "the test strokes show no damage",
+    reasons.NOT_COMMISSIONED: (
+        "the axis has no baseline, so only clear damage can be found; run `feedmon commission`"
+    ),
+    reasons.NOT_TESTED: "no stroke over the whole travel has been judged yet; run the test cycle",
+    reasons.TOO_FEW_TESTS: (
+        "too few healthy strokes in each direction to be sure; run the whole test cycle"
+    ),
+    reasons.CYCLE_CHANGED: "the test cycle's moves were changed; load the new program, and run it",
     # A test cycle whose moves were all skipped.
     reasons.SKIPPED["too_short"]: (
         "the test cycle's moves are too brief to judge; lower the feed or its override"
@@ -170,6 +179,10 @@ SENTENCES = {
     ),
     reasons.NOTICES["rising_level"]: (
         "vibration has risen by {value:.0f} dB over days; check the lubrication"
+    ),
+    reasons.NOTICES["louder_today"]: (
+        "vibration is {value:.0f} dB over baseline, with no impacts, as on a cold morning; "
+        "run the test cycle again once the machine is warm"
     ),
     reasons.NOTICES["backlash"]: (
         "a knock at reversal has grown by {value:.0f} dB; measure the backlash"

@@ -43,7 +43,7 @@ RACE_DISPUTED = Reason("race_disputed")
 STROKES_DISAGREE = Reason("strokes_disagree")
 PART_DAMAGED = Reason("part_damaged")
 COMPONENT_BLAMED = Reason("component_blamed")
-SEVERAL_PARTS = Reason("several_parts")
+RAISED_EARLIER = Reason("raised_earlier")
 
 # A stroke that could not be judged.
 SPEED_NOT_COMMISSIONED = Reason("speed_not_commissioned")
@@ -87,8 +87,13 @@ NOT_STORED = Reason("not_stored")
 NOW_LIVE = Reason("now_live")
 ENDED_BY_PERSON = Reason("ended_by_person")
 SHOCK = Reason("shock")
-# Known only as a sentence: from an earlier release's history, or from the broker.
-WORDED = Reason("worded")
+
+# Why an axis is `healthy`, or is not yet.
+NO_DAMAGE = Reason("no_damage")
+NOT_COMMISSIONED = Reason("not_commissioned")
+NOT_TESTED = Reason("not_tested")
+TOO_FEW_TESTS = Reason("too_few_tests")
+CYCLE_CHANGED = Reason("cycle_changed")
 
 # A test cycle whose moves were all skipped, by the key in `skipped`.
 SKIPPED = {
@@ -102,6 +107,7 @@ NOTICES = {
     for code in (
         "rising_impacts",
         "rising_level",
+        "louder_today",
         "backlash",
         "misalignment",
         "preload",

@@ -59,6 +59,10 @@ def machine(number: int) -> tuple[Mechanics, dict]:
     }
 
 
+def _named(alarm) -> set[str]:
+    return {each.component for each in alarm.findings if each.component}
+
+
 def _is_distinct(mechanics: Mechanics, component: str, fault: str) -> bool:
     own = next(
         each.order
@@ -75,8 +79,8 @@ def _rows(cases) -> Iterator[Row]:
     for component in dict.fromkeys(case[0] for case in cases):
         own = [(distinct, alarm) for name, distinct, alarm in cases if name == component]
         raised = sum(alarm.state in FAULTS for _, alarm in own)
-        named = Counter(alarm.component == component for distinct, alarm in own if distinct)
-        wrong = sum(alarm.component not in (None, component) for _, alarm in own)
+        named = Counter(component in _named(alarm) for distinct, alarm in own if distinct)
+        wrong = sum(bool(_named(alarm) - {component}) for _, alarm in own)
         yield joined(
             f"`{component}`",
             f"raised {raised} of {len(own)}; named {named[True]} of {named.total()} with distinct "

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.accuracy.replayed import by_angle, hit
-from benchmarks.accuracy.trial import LEAD_MM, Judges, Row, joined, strokes_in
+from benchmarks.accuracy.trial import LEAD_MM, Judges, Row, joined, new_alarm, strokes_in
 from drivers.sim.source import simulate
-from edge.config.settings import DebounceSettings, GateSettings
-from edge.pipeline.alarm import AxisAlarm
+from edge.condition.notices import Notices
+from edge.config.settings import GateSettings
 from edge.pipeline.extractor import StrokeExtractor
-from edge.pipeline.notices import Notices
 from edge.pipeline.shocks import Shock
-from edge.text import moment
 from models.physics.catalogue import find_bearing
 from models.verdicts import FAULTS
 
@@ -24,13 +22,13 @@ _DB_A_DAY = 0.2
 def _days(judges: Judges, machine: int, runs) -> Iterator[tuple[list[str], str]]:
     """The notices that began on each day, and its last state."""
     judge = judges.commissioned(strokes_in(simulate(machine=machine, moves=10)), _6205)
-    notices, alarm = Notices(), AxisAlarm("x", DebounceSettings(), moment(0))
+    notices, alarm = Notices(), new_alarm()
     for day, blocks in enumerate(runs):
         begun = []
         for stroke in strokes_in(blocks):
             before, judgement = set(notices.active), judge.judge(stroke)
             notices.add(judgement.drift, day)
-            alarm.vote(stroke, judgement, None)
+            alarm.vote(stroke, judgement)
             begun += set(notices.active) - before
         yield begun, alarm.state
 

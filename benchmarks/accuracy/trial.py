@@ -12,22 +12,23 @@ from drivers.block import Block, Track
 from drivers.files.manifest import read_manifest
 from drivers.files.recording import Recording
 from drivers.replay import ReplaySource
+from edge.condition.setup import TestSetup
 from edge.config.settings import DebounceSettings
 from edge.judges import shipped_judge
 from edge.pipeline.alarm import AxisAlarm
-from edge.pipeline.alarm_state import AlarmState
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
 from edge.text import moment
+from models import reasons
 from models.diagnosis.judge import Judge
-from models.diagnosis.judgement import Judgement
+from models.diagnosis.judgement import Judgement, Sign
 from models.diagnosis.memory import StrokeMemory
 from models.inference.load import load_network
 from models.physics.bearing import Orders
 from models.physics.components import Mechanics
 from models.stroke import Samples, Stroke
 from models.training.adaptation import commission
-from models.verdicts import PARTS, Verdict
+from models.verdicts import FAULTS, PARTS, Verdict, parts_of
 
 OPINIONS = ("Network alone", "Evidence alone", "Joined")
 LEAD_MM = 10.0
@@ -99,12 +100,19 @@ def wrong(label: str, verdicts: set[Verdict]) -> bool:
     return bool(verdicts & set(PARTS) - {label})
 
 
+def new_alarm() -> AxisAlarm:
+    return AxisAlarm("x", DebounceSettings(), moment(0), TestSetup(baseline="learnt"))
+
+
 def states(judged: Iterable[tuple[Stroke, Judgement]], which: str) -> Iterator[Verdict]:
     """The state after each stroke, had only this opinion been heard."""
-    alarm = AxisAlarm("x", DebounceSettings(), moment(0))
+    alarm = new_alarm()
     for stroke, judgement in judged:
-        heard = replace(judgement, verdict=opinion(judgement, which))
-        alarm.vote(stroke, heard, None)
+        if (verdict := opinion(judgement, which)) != judgement.verdict:
+            parts = parts_of(verdict) or (None,) * (verdict in FAULTS)
+            signs = tuple(Sign(reasons.UNCONFIRMED, part=part) for part in parts)
+            judgement = replace(judgement, verdict=verdict, signs=signs)
+        alarm.vote(stroke, judgement)
         yield alarm.state
 
 
@@ -123,9 +131,9 @@ def mixed(first: Samples, second: Samples, gain_db: float, like: Stroke) -> Stro
     return strokes_from(both * first.std(), like.raw_rate_hz, like.rpm)[0]
 
 
-def settled(judge: Judge, strokes: Iterable[Stroke]) -> AlarmState:
+def settled(judge: Judge, strokes: Iterable[Stroke]) -> AxisAlarm:
     """The state that these strokes lead to, with no memory of any before them."""
-    judge.memory, alarm = StrokeMemory(), AxisAlarm("x", DebounceSettings(), moment(0))
+    judge.memory, alarm = StrokeMemory(), new_alarm()
     for stroke in strokes:
-        alarm.vote(stroke, judge.judge(stroke), None)
-    return alarm.stored
+        alarm.vote(stroke, judge.judge(stroke))
+    return alarm

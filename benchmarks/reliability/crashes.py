@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,7 +20,11 @@ import soundfile
 from edge.errors import ServiceError, UsageError
 from edge.history.reader import read_history
 from edge.service.state_dir import acknowledge
+from models.diagnosis.commissioning import Origin, save_commissioning
 from models.physics.catalogue import find_bearing
+from models.physics.components import Mechanics
+from models.stroke import Stroke
+from models.training.adaptation import commission
 from tests.edge.broker import Broker, Subscriber, mosquitto, wait_for
 from tests.edge.service.network import Relay
 from tests.simulated import simulate_track
@@ -52,6 +57,15 @@ def write_config(folder, url, repeats):
     (folder / "feedmon.toml").write_text(text)
 
 
+def commission_axes(folder):
+    """`healthy` needs a baseline."""
+    sound, rate_hz = soundfile.read(folder / "sound.wav", dtype="float32")
+    learnt = commission([Stroke(sound, sound, rate_hz, 600)] * 2, Mechanics(find_bearing("6205")))
+    for axis in AXES:
+        path = folder / "state" / "commissioning" / f"{axis}.safetensors"
+        save_commissioning(replace(learnt, origin=Origin("files", 10)), path)
+
+
 def feedmon_run(folder):
     from edge.cli.app import main
 
@@ -77,7 +91,7 @@ class Trial:
     def progress(self):
         """Events stored, and whether any is undelivered."""
         with suppress(ServiceError), read_history(self.folder / "state") as history:
-            stored = sum(record.alarm.seq for record in history.records().values())
+            stored = sum(record.condition.seq for record in history.records().values())
             return stored, bool(history.undelivered(1))
         return 0, True
 
@@ -150,6 +164,7 @@ def run(folder, rounds, seed):
     # The broker has to keep what it accepted: that is its half of the bargain.
     config = f"allow_anonymous true\npersistence true\npersistence_location {folder}/"
     write_recordings(folder)
+    commission_axes(folder)
     with (
         Broker(mosquitto(), folder, config) as broker,
         Relay(broker.port) as relay,

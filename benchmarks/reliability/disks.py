@@ -50,7 +50,7 @@ def outage(machine, mes, fault, mend):
 
 
 def run(folder, broker, mes):
-    machine = Machine(folder, broker.url)
+    machine = Machine(folder, broker.url, commissioned=False)
     disk, results = machine.state_dir, {}
     disk.mkdir()
     mount("-t", "tmpfs", "-o", "size=20m", "tmpfs", disk)

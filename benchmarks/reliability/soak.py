@@ -54,7 +54,7 @@ def disk_mb(folder):
 
 def soak(folder, broker, hours, settled_hours):
     history = f"[history]\nquota_mb = {QUOTA_MB}"
-    machine = Machine(folder, broker.url, axis="debounce = { latch = false }", more=history)
+    machine = Machine(folder, broker.url, False, axis="debounce = { latch = false }", more=history)
     recordings, seconds = record(folder, machine.config.axes["x"].orders)
     # In another process, or memory that it frees would hide a leak here.
     command = ["commission", "--config", machine.path, "--steps", "1", recordings[0].path]

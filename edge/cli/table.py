@@ -13,6 +13,7 @@ from edge.pipeline.gate.spans import long_enough, shortest_s
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.sentences import say
 from edge.text import printable
+from models import reasons
 from models.diagnosis.judgement import Judgement
 from models.stroke import PooledRapids
 from models.verdicts import COMPONENT_WORDS
@@ -71,11 +72,13 @@ class StrokeTable:
                     self._print(f"Status {result.after}" + _because(result.reason))
             case Change(kind="shock"):
                 self._print(f"Shock: {result.reason}")
+            case Change(kind="finding") if self._rows:
+                self._print(f"{'':8}-> finding: {result.reason}")
             case Change() if self._rows:
                 self._print(f"{'':8}-> {result.kind} {result.before} becomes {result.after}")
 
     def close(self, axis: AxisPipeline) -> None:
-        alarm = axis.alarm.stored
+        alarm = axis.alarm
         state, severity = alarm.state, alarm.severity
         skips = ", ".join(f"{n} {_SKIPS.get(why, why)}" for why, n in self._skips.most_common())
         for line in self._too_short:
@@ -83,7 +86,8 @@ class StrokeTable:
         if not self._verdicts and self._too_short:
             self._print("No stroke could be judged.")
         elif not self._verdicts and axis.alarm.listening:
-            self._print(f"No stroke could be judged: {axis.alarm.reason}.")
+            unheard = reasons.SKIPPED["half_heard"] if self._skips else reasons.CYCLE_NOT_HEARD
+            self._print(f"No stroke could be judged: {say(unheard)}.")
         elif not self._verdicts:
             found = f"Moves skipped: {skips}" if skips else "No move was found"
             self._print(
@@ -98,10 +102,11 @@ class StrokeTable:
             unsure = state == "unknown" and self._verdicts.keys() != {"unknown"}
             hint = " (it takes several strokes that agree)" if unsure else ""
             self._print(f"State: {state}" + (f", {severity}" if severity else "") + f"{hint}.")
-            if parts := [alarm.component] if alarm.component else alarm.candidates:
-                self._print(f"Inspect {' or '.join(COMPONENT_WORDS[each] for each in parts)}.")
-            for text in axis.notices.active.values():
-                self._print(f"Notice: {text}.")
+            for names in dict.fromkeys(tuple(each.components) for each in alarm.findings):
+                if names:
+                    self._print(f"Inspect {' or '.join(COMPONENT_WORDS[each] for each in names)}.")
+            for notice in alarm.notices:
+                self._print(f"Notice: {notice.text}.")
             if not axis.judge.commissioned:
                 self._print(self._without_baseline())
 
@@ -111,7 +116,7 @@ class StrokeTable:
             "No bearing fault was found. "
             * nothing
             + "With no baseline, weak faults and other damage are missed, so nothing is healthy.\n"
-            "For the full answer add --baseline FILE, a recording of this axis while it was sound."
+            "For the full answer add --baseline FILE, a recording of the axis while healthy."
         )
 
     def _stroke(self, judged: JudgedStroke) -> None:

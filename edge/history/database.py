@@ -8,7 +8,7 @@ from pathlib import Path
 
 from edge.errors import UsageError
 
-VERSION = 2
+VERSION = 3
 NAME = "history.db"
 # A large file is not checked to its end at the start; damage there shows when it is used.
 CHECK_S = 2.0

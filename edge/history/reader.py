@@ -7,20 +7,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from edge.errors import ServiceError
+from edge.history.acks import Ack, read_ack, waiting_files
 from edge.history.database import NAME, is_damage, open_to_read
 from edge.history.earlier import EarlierStroke, load_earlier
 from edge.history.latest import Latest, load_latest
-from edge.history.records import (
-    Ack,
-    AxisRecord,
-    Json,
-    StateCopy,
-    read_ack,
-    read_record,
-    waiting_files,
-)
+from edge.history.records import AxisRecord, Json, read_record
 from edge.history.transaction import Commissioned
 from edge.history.trend import COLUMNS, TrendPoint, from_row
+from edge.messages import EventMessage, StateMessage
 from edge.sentences import say
 from models import reasons
 
@@ -32,7 +26,7 @@ class History:
         self,
         db: sqlite3.Connection,
         folder: Path,
-        copies: Mapping[str, StateCopy] | None = None,
+        copies: Mapping[str, StateMessage] | None = None,
         unstored: bool = False,
     ) -> None:
         """`copies` are the broker's. `unstored`: a daemon may know more than either."""
@@ -48,15 +42,23 @@ class History:
         return self._records(self._waiting_acks())
 
     def _records(self, acks: list[Ack]) -> dict[str, AxisRecord]:
-        records = {axis: copy.as_record() for axis, copy in self._copies.items()}
+        records = {axis: AxisRecord.of_copy(copy) for axis, copy in self._copies.items()}
         records |= self.stored_records()
         return {axis: each.updated(self._copies.get(axis), acks) for axis, each in records.items()}
 
     def states(self) -> dict[str, Json]:
         """The state message of every axis that was ever monitored."""
-        unsure = {"state": "unknown", "reason": say(reasons.NOT_STORED)} if self._unstored else {}
+        unsure = (
+            {
+                "state": "unknown",
+                "reason": say(reasons.NOT_STORED),
+                "reason_code": reasons.NOT_STORED.code,
+            }
+            if self._unstored
+            else {}
+        )
         return {
-            axis: record.state | (unsure if record.alarm.state == "healthy" else {})
+            axis: record.state.as_json() | (unsure if record.state.state == "healthy" else {})
             for axis, record in self.records().items()
         }
 
@@ -101,12 +103,12 @@ class History:
         events, records = list(self._messages("events", axis)), self._records(acks=[])
         for ack in self._waiting_acks():
             record = records.get(ack.axis)
-            applies = record and record.alarm.since == ack.since and str(ack.id) not in record.acks
-            if applies and axis in (None, ack.axis):
+            applies = record and any(f.id in ack.findings for f in record.state.findings)
+            if record and applies and str(ack.id) not in record.acks and axis in (None, ack.axis):
                 given = ack.given.model_dump(mode="json")
                 events.append(
                     {"time": given["time"], "axis": ack.axis, "kind": "ack", "id": str(ack.id)}
-                    | {"from": ack.state, "to": ack.action, "ack": given}
+                    | {"from": record.state.state, "to": ack.action, "ack": given}
                 )
         return events
 
@@ -125,11 +127,11 @@ class History:
         ).fetchone()
         return json.loads(row[0]).get("reason") if row else None
 
-    def undelivered(self, limit: int) -> list[Json]:
+    def undelivered(self, limit: int) -> list[EventMessage]:
         rows = self._db.execute(
             "SELECT message FROM events WHERE NOT delivered ORDER BY number LIMIT ?", (limit,)
         )
-        return [json.loads(message) for (message,) in rows]
+        return [EventMessage.model_validate_json(message) for (message,) in rows]
 
     def commissionings(self, axis: str) -> list[Commissioned]:
         rows = self._db.execute("SELECT * FROM commissionings WHERE axis = ? ORDER BY time", [axis])
@@ -161,7 +163,7 @@ class History:
 
 @contextmanager
 def read_history(
-    folder: Path, copies: Mapping[str, StateCopy] | None = None, unstored: bool = False
+    folder: Path, copies: Mapping[str, StateMessage] | None = None, unstored: bool = False
 ) -> Iterator[History]:
     """One consistent view. A folder with no history reads as empty."""
     try:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from edge.history import database
 from edge.history.reader import History
-from edge.history.records import AxisRecord, Json, read_record
+from edge.history.records import AxisRecord, read_record
 from edge.history.transaction import Transaction, paused_s, thin, write
+from edge.messages import EventMessage
 from models.files import replacing
 
 # A second copy of each axis's record, so that a damaged database does not end a latched alarm.
@@ -34,7 +35,7 @@ class Store:
         # Worked out once an hour.
         self._paused = -1.0, 0.0
 
-    def load(self, limit: int) -> tuple[dict[str, AxisRecord], list[Json] | None]:
+    def load(self, limit: int) -> tuple[dict[str, AxisRecord], list[EventMessage] | None]:
         """Each axis's record, and the undelivered events if they can be read.
 
         Writes nothing, so it works on a disk that is failing.
@@ -48,7 +49,7 @@ class Store:
             with closing(database.open_to_read(self._folder)) as db:
                 history = History(db, self._folder)
                 for axis, record in history.stored_records().items():
-                    if record.alarm.seq >= self._records.get(axis, record).alarm.seq:
+                    if record.condition.seq >= self._records.get(axis, record).condition.seq:
                         self._records[axis] = record
                 events = history.undelivered(limit)
                 database.check(db)
@@ -67,7 +68,7 @@ class Store:
             with self._using() as db:
                 write(db, transaction)
         self._records |= transaction.records
-        self._standby_behind |= bool(transaction.events)
+        self._standby_behind |= bool(transaction.events or transaction.missed)
 
     def update_standby(self) -> None:
         if self._standby_behind:
@@ -76,7 +77,7 @@ class Store:
                 path.write_text(json.dumps({"version": database.VERSION, "axes": axes}))
             self._standby_behind = False
 
-    def undelivered(self, limit: int) -> list[Json]:
+    def undelivered(self, limit: int) -> list[EventMessage]:
         with self._using() as db:
             return History(db, self._folder).undelivered(limit)
 

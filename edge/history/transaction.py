@@ -1,14 +1,14 @@
 """Writing the history, and thinning it."""
 
-import json
 import sqlite3
 from collections import deque
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from edge.history.records import AxisRecord, Json
+from edge.history.records import AxisRecord
 from edge.history.trend import COLUMNS, TrendPoint, merge, to_row
+from edge.messages import EventMessage, StrokeMessage
 from models.stroke import speed_band
 
 _MARKS = ", ".join("?" * len(COLUMNS.split(",")))
@@ -21,7 +21,7 @@ _PAUSE_S = 3 * 86_400
 class StrokeEntry(NamedTuple):
     axis: str
     point: TrendPoint
-    message: Json
+    message: StrokeMessage
 
 
 class Commissioned(NamedTuple):
@@ -36,7 +36,9 @@ class Transaction:
     """Stored in one transaction, so an event and the state that it led to never part."""
 
     strokes: deque[StrokeEntry] = field(default_factory=deque)
-    events: deque[Json] = field(default_factory=deque)
+    events: deque[EventMessage] = field(default_factory=deque)
+    # Events that an earlier run sent, and could not store.
+    missed: deque[EventMessage] = field(default_factory=deque)
     # Ids of events that the broker has acknowledged.
     delivered: deque[str] = field(default_factory=deque)
     records: dict[str, AxisRecord] = field(default_factory=dict)
@@ -51,7 +53,7 @@ class Transaction:
         dropped = max(0, len(self.monitored) - limit)
         for key in list(islice(self.monitored, dropped)):
             del self.monitored[key]
-        for kind in ("strokes", "events", "delivered", "commissionings"):
+        for kind in ("strokes", "events", "missed", "delivered", "commissionings"):
             queue = getattr(self, kind)
             queue += getattr(later, kind)
             while len(queue) > limit:
@@ -65,9 +67,13 @@ def write(db: sqlite3.Connection, transaction: Transaction) -> None:
         for stroke in transaction.strokes:
             _add_stroke(db, stroke)
         db.executemany(
+            "INSERT OR IGNORE INTO events (id, axis, delivered, message) VALUES (?, ?, 1, ?)",
+            map(_event_row, transaction.missed),
+        )
+        db.executemany(
             "INSERT INTO events (id, axis, delivered, message) VALUES (?, ?, 0, ?) "
             "ON CONFLICT (id) DO UPDATE SET message = excluded.message",
-            [(event["id"], event["axis"], json.dumps(event)) for event in transaction.events],
+            map(_event_row, transaction.events),
         )
         db.executemany("UPDATE events SET delivered = 1 WHERE id = ?", zip(transaction.delivered))
         db.executemany(
@@ -83,13 +89,17 @@ def write(db: sqlite3.Connection, transaction: Transaction) -> None:
         )
 
 
+def _event_row(event: EventMessage) -> tuple[str, str, str]:
+    return str(event.id), event.axis, event.payload()
+
+
 def _add_stroke(db: sqlite3.Connection, stroke: StrokeEntry) -> None:
     """The hour is summed up as it goes, so thinning only has to delete."""
     axis, point, message = stroke
     row = to_row(point)
     db.execute(
         f"INSERT INTO strokes (axis, {COLUMNS}, message) VALUES (?, {_MARKS}, ?)",
-        (axis, *row, json.dumps(message, separators=(",", ":"))),
+        (axis, *row, message.payload()),
     )
     key = (axis, int(point.time // 3600), speed_band(point.rpm))
     hour = db.execute(

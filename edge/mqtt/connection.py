@@ -1,9 +1,9 @@
 """The daemon's connection to the broker: one thread that connects, sends and connects again."""
 
-import json
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from typing import Any
@@ -13,11 +13,12 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.settings import MqttSettings
 from edge.errors import UsageError
-from edge.history.records import Json, StateCopy
-from edge.messages import Sender
+from edge.history.records import Json
+from edge.messages import StateMessage
 from edge.mqtt.client import BrokerError, Will, close, connect, make_client
 from edge.mqtt.outbox import Outbox, OutgoingMessage
-from edge.mqtt.retained import is_leftover, own_copies, payload_of, read_retained
+from edge.mqtt.retained import is_leftover, own_copy, payload_of, read_retained
+from edge.mqtt.sender import Sender
 from edge.mqtt.topics import topic_key
 from edge.mqtt.waiting import RetryDelay, Wakeup
 from edge.problems import ProblemLog
@@ -50,8 +51,10 @@ class BrokerConnection(threading.Thread):
         self._leftovers: Mapping[str, datetime] = {}
         # Set once the first attempt to connect is over.
         self.tried = threading.Event()
-        # What an earlier run left of each axis's state. None until the broker has been asked.
-        self.copies: dict[str, StateCopy] | None = None
+        # What an earlier run left of the axes' states, for the pipeline's thread to take.
+        self.copies: deque[StateMessage] = deque()
+        # The broker has sent them, as far as can be told.
+        self.asked = False
         self._closing = threading.Event()
         self._wakeup = Wakeup()
         outbox.on_message = self._wakeup.wake
@@ -82,9 +85,9 @@ class BrokerConnection(threading.Thread):
         while not self._closing.is_set():
             try:
                 status = self._sender.status(self._now(), online=False, axes=self._axes)
-                will = Will(self._outbox.status_topic, json.dumps(status))
+                will = Will(self._outbox.status_topic, status.payload())
                 client = connect(self._settings, self._client_id, will)
-                if self.copies is None:
+                if not self.asked:
                     self._read_back(client)
             except (BrokerError, UsageError) as error:
                 if str(error) != self.trouble:
@@ -100,13 +103,22 @@ class BrokerConnection(threading.Thread):
     def _read_back(self, client: Client) -> None:
         """Before this run's messages replace those of the last."""
         states = [f"{self._outbox.root}/{axis}/state" for axis in self._axes]
-        retained = read_retained(client, [*states, *self._leftovers])
+        retained = read_retained(
+            client, self._outbox.root, [*states, *self._leftovers], self._closing.is_set
+        )
         for topic, ours_until in self._leftovers.items():
             if is_leftover(retained.get(topic, {}), ours_until, self._sender.monitor):
                 log.info("broker: cleared %s, which is no longer monitored", topic)
                 client.publish(topic, retain=True)
-        self.copies = own_copies(retained, self._outbox.root, self._sender.monitor)
+            client.unsubscribe(topic)
+        for topic, payload in retained.items():
+            self._heard_state(topic, payload)
+        self.asked = True
         self.tried.set()
+
+    def _heard_state(self, topic: str, payload: Json) -> None:
+        if copy := own_copy(topic, payload, self._outbox.root, self._sender.monitor):
+            self.copies.append(copy)
 
     def _serve(self, client: Client) -> None:
         version = "5" if client.protocol == MQTTv5 else "3.1.1"
@@ -134,6 +146,9 @@ class BrokerConnection(threading.Thread):
         def on_message(_client: Client, _data: Any, message: MQTTMessage) -> None:
             if topic_key(message.topic) == topic_key(self._outbox.status_topic):
                 self._heard_status(payload_of(message), message.retain)
+            elif message.retain:
+                # A broker that sends it out of turn may be later than any wait.
+                self._heard_state(message.topic, payload_of(message))
             else:
                 self._outbox.echoed(message.topic, payload_of(message).get("id"))
 

@@ -5,15 +5,22 @@ each connection has a new client, and starts again from here.
 """
 
 import itertools
-import json
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from edge.messages import (
+    AxisMessage,
+    EventMessage,
+    Message,
+    StateMessage,
+    StatusMessage,
+    StrokeMessage,
+)
 from edge.mqtt.topics import topic_key
 from edge.problems import ProblemLog
 
@@ -84,44 +91,44 @@ class Outbox:
         self._denied: set[str] = set()
         # When the broker last accepted a stroke or an event.
         self.progress_at = time.monotonic()
-        # Each is given every stroke, event and retained message, with its topic's last level.
-        self.observers: list[Callable[[str, Mapping[str, Any]], None]] = []
+        # Each is given every stroke, event and retained message.
+        self.observers: list[Callable[[Message], None]] = []
         self.on_message: Callable[[], None] = lambda: None
         self.on_event_delivered: Callable[[str], None] = lambda _id: None
         self.on_stroke_delivered: Callable[[float], None] = lambda _latency_s: None
 
-    def add_stroke(self, message: Mapping[str, Any], arrived: float) -> None:
+    def add_stroke(self, message: StrokeMessage, arrived: float) -> None:
         with self._lock:
-            self._enqueue(self._outgoing(message, "stroke", arrived=arrived))
-        self._announce("stroke", message)
+            self._enqueue(self._outgoing(message, arrived=arrived))
+        self._announce(message)
 
-    def add_event(self, message: Mapping[str, Any]) -> None:
+    def add_event(self, message: EventMessage) -> None:
+        event_id = str(message.id)
         with self._lock:
-            outgoing = self._outgoing(message, "event", event_id=message["id"])
+            outgoing = self._outgoing(message, event_id=event_id)
             events = self._events.setdefault(outgoing.topic, _EventQueue())
             # One that was numbered anew keeps its place.
-            number = events.waiting.get(message["id"], outgoing).number
-            events.waiting[message["id"]] = replace(outgoing, number=number)
-        self._announce("event", message)
+            number = events.waiting.get(event_id, outgoing).number
+            events.waiting[event_id] = replace(outgoing, number=number)
+        self._announce(message)
 
-    def retain(self, message: Mapping[str, Any]) -> None:
-        """An axis's state, or the machine's status."""
+    def retain(self, message: StateMessage | StatusMessage) -> None:
         with self._lock:
-            outgoing = self._outgoing(message, "state", retain=True)
+            outgoing = self._outgoing(message, retain=True)
             self._retained[outgoing.topic] = outgoing
             if self._online and self.is_open:
                 self._enqueue(outgoing)
-        self._announce("state" if message.get("axis") else "status", message)
+        self._announce(message)
 
-    def _announce(self, leaf: str, message: Mapping[str, Any]) -> None:
+    def _announce(self, message: Message) -> None:
         self.on_message()
         for observe in self.observers:
-            observe(leaf, message)
+            observe(message)
 
-    def _outgoing(self, message: Mapping[str, Any], leaf: str, **fields: Any) -> OutgoingMessage:
-        axis = message.get("axis")
-        topic = f"{self.root}/{axis}/{leaf}" if axis else self.status_topic
-        return OutgoingMessage(next(self._numbers), topic, json.dumps(message), **fields)
+    def _outgoing(self, message: Message, **fields: Any) -> OutgoingMessage:
+        axis = f"/{message.axis}" if isinstance(message, AxisMessage) else ""
+        topic = f"{self.root}{axis}/{message.leaf}"
+        return OutgoingMessage(next(self._numbers), topic, message.payload(), **fields)
 
     def _enqueue(self, outgoing: OutgoingMessage) -> None:
         self._queue.append(outgoing)

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Collection, Mapping
+import uuid
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -14,15 +15,19 @@ from pydantic import ValidationError
 
 from edge.config.settings import MqttSettings
 from edge.errors import UsageError
-from edge.history.records import AxisRecord, Json, StateCopy
+from edge.history.records import AxisRecord, Json
+from edge.messages import StateMessage
 from edge.mqtt.client import CONNECT_TIMEOUT_S, BrokerError, close, connect
 from edge.mqtt.identity import monitor_id
 from edge.mqtt.topics import topic_key
+from edge.text import moment, timestamp
 from models.verdicts import FAULTS
 
 MAX_PAYLOAD_BYTES = 65_536
-# Retained messages follow the answer to a subscription at once, and nothing marks their end.
+# Some brokers look retained messages up beside their other work, and so send them out of turn.
 _SETTLE_S = 0.3
+# A login may be allowed to write what it cannot read. Its marker is then answered and never sent.
+UNHEARD_S = 5.0
 
 
 def payload_of(message: MQTTMessage) -> Json:
@@ -33,10 +38,20 @@ def payload_of(message: MQTTMessage) -> Json:
     return {}
 
 
-def read_retained(client: Client, topics: Collection[str]) -> dict[str, Json]:
+def read_retained(
+    client: Client, root: str, topics: Collection[str], give_up: Callable[[], bool]
+) -> dict[str, Json]:
+    """The topics stay subscribed.
+
+    Nothing marks the end of the retained messages. So if one is still missing, a marker is sent
+    after them. When that comes back they have all come, however slow the broker is.
+    """
     found: dict[str, Json] = {}
-    answered_at: list[float] = []
-    asked = {topic_key(topic): topic for topic in topics}
+    asked, echo = {topic_key(topic): topic for topic in topics}, f"{root}/doctor"
+    marker = {"schema": 1, "time": timestamp(moment(time.time())), "machine": root.split("/")[-1]}
+    marker["id"] = uuid.uuid4().hex
+    answers: list[float] = []
+    ends: list[float] = []
 
     def on_message(_client: Client, _data: Any, message: MQTTMessage) -> None:
         if message.retain:
@@ -44,46 +59,56 @@ def read_retained(client: Client, topics: Collection[str]) -> dict[str, Json]:
                 message.topic if message.topic in topics else asked.get(topic_key(message.topic))
             )
             found[topic or message.topic] = payload_of(message)
+        elif payload_of(message) == marker:
+            ends.append(0.0)
+
+    def wait(until: Callable[[], bool]) -> bool:
+        """Whether a topic is still missing."""
+        while (missing := not found.keys() >= set(topics)) and not until():
+            if client.loop(0.05) != MQTTErrorCode.MQTT_ERR_SUCCESS or give_up():
+                close(client)
+                raise BrokerError("broker: it stopped answering; check it and the network")
+        return missing
 
     client.on_message = on_message
-    client.on_subscribe = lambda *_: answered_at.append(time.monotonic())
-    client.subscribe([(topic, 0) for topic in topics])
-    deadline = time.monotonic() + CONNECT_TIMEOUT_S
-    while len(found) < len(topics):
-        if answered_at and time.monotonic() > answered_at[0] + _SETTLE_S:
-            break
-        if client.loop(0.05) != MQTTErrorCode.MQTT_ERR_SUCCESS or time.monotonic() > deadline:
-            close(client)
-            raise BrokerError("broker: it stopped answering; check it and the network")
-    client.unsubscribe(list(topics))
-    client.on_message = client.on_subscribe = None
+    client.on_subscribe = lambda *_: answers.append(time.monotonic())
+    client.on_publish = lambda *_: ends.append(time.monotonic() + UNHEARD_S)
+    # One at a time, since some brokers take few filters in one packet.
+    for topic in (*topics, echo):
+        client.subscribe(topic)
+    if wait(lambda: len(answers) > len(topics) and time.monotonic() > answers[-1] + _SETTLE_S):
+        client.publish(echo, json.dumps(marker), qos=1)
+        wait(lambda: any(end < time.monotonic() for end in ends))
+    client.unsubscribe(echo)
+    client.on_message = client.on_subscribe = client.on_publish = None
     return found
 
 
-def own_copies(retained: Mapping[str, Json], root: str, monitor: str) -> dict[str, StateCopy]:
-    """By axis. Another PC's, under the same name, say nothing of this machine."""
-    copies = {}
-    for topic, payload in retained.items():
-        with suppress(ValidationError):
-            copy = StateCopy.model_validate(payload)
-            if copy.monitor == monitor and topic == f"{root}/{copy.axis}/state":
-                copies[copy.axis] = copy
-    return copies
+def own_copy(topic: str, payload: Json, root: str, monitor: str) -> StateMessage | None:
+    """Another PC's state, under the same name, says nothing of this machine."""
+    with suppress(ValidationError):
+        copy = StateMessage.model_validate(payload)
+        if copy.monitor == monitor and topic_key(topic) == topic_key(f"{root}/{copy.axis}/state"):
+            return copy
+    return None
 
 
 def fetch_copies(
     settings: MqttSettings, machine: str, axes: Collection[str], folder: Path
-) -> dict[str, StateCopy]:
-    """For a command beside the daemon, which has to work with no broker too."""
-    root = f"{settings.prefix}/{machine}"
+) -> dict[str, StateMessage]:
+    """By axis. For a command beside the daemon, which has to work with no broker too."""
+    root, monitor = f"{settings.prefix}/{machine}", monitor_id(folder)
     try:
         client = connect(settings)
-        retained = read_retained(client, [f"{root}/{axis}/state" for axis in axes])
+        deadline = time.monotonic() + CONNECT_TIMEOUT_S
+        topics = [f"{root}/{axis}/state" for axis in axes]
+        retained = read_retained(client, root, topics, lambda: time.monotonic() > deadline)
     except (BrokerError, UsageError):
         return {}
     client.disconnect()
     close(client)
-    return own_copies(retained, root, monitor_id(folder))
+    copies = (own_copy(topic, payload, root, monitor) for topic, payload in retained.items())
+    return {copy.axis: copy for copy in copies if copy}
 
 
 # The record is stored less often than the heartbeat goes out.
@@ -96,7 +121,7 @@ def leftover_topics(
     """Each with the time that it was last ours. A live alarm stays, for nothing takes its place."""
     topics: dict[str, datetime] = {}
     for axis, record in records.items():
-        stays = axis not in axes and record.live and record.alarm.state in FAULTS
+        stays = axis not in axes and record.live and record.state.state in FAULTS
         for old_root, last in roots_of(record, prefix).items():
             leaves = [] if old_root == root else ["status"]
             if not (stays or (old_root == root and axis in axes)):
@@ -108,14 +133,15 @@ def leftover_topics(
 
 def roots_of(record: AxisRecord, prefix: str) -> dict[str, datetime]:
     # Version 0.1.0 did not store the prefix.
-    state = record.state
-    return record.roots or {f"{prefix}/{state['machine']}": datetime.fromisoformat(state["time"])}
+    return record.roots or {f"{prefix}/{record.state.machine}": record.state.time}
 
 
 def is_leftover(payload: Json, ours_until: datetime, monitor: str) -> bool:
-    """Another PC may have taken the name since."""
-    if payload.get("monitor") == monitor:
-        return True
+    """Another PC may have had the name too, or have taken it since."""
+    if "monitor" in payload:
+        return bool(payload["monitor"] == monitor)
+    # Version 0.1.0 did not say whose it is, and an alarm is not ended on a guess.
     with suppress(KeyError, TypeError, ValueError):
-        return datetime.fromisoformat(payload["time"]) <= ours_until + _UNSTORED
+        in_time = datetime.fromisoformat(payload["time"]) <= ours_until + _UNSTORED
+        return in_time and payload.get("state") not in FAULTS
     return False

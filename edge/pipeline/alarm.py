@@ -1,384 +1,454 @@
-"""The one owner of an axis's state: from verdicts, statuses and people's word to events.
+"""The one owner of an axis's condition: from verdicts, statuses and people's word to events.
 
-`healthy` is a claim about now, and whatever stops the judging takes it away. An alarm changes only
-for the worse, and ends only on strokes that cover its cause, or on a person's word.
+The state is that of the worst finding. With none it is `healthy` only while the coverage holds.
 """
 
-import math
-from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from statistics import median_low
-from typing import Any, Literal, get_args
+from typing import Any
 
+from edge.condition.coverage import Coverage
+from edge.condition.findings import RaisedFinding, Update, subject
+from edge.condition.notices import Notices
+from edge.condition.setup import TestSetup, Way
+from edge.condition.stored import StoredCondition
+from edge.condition.votes import damage_of
 from edge.config.settings import DebounceSettings
-from edge.pipeline.alarm_state import (
+from edge.messages import (
+    SEVERITIES,
     Acknowledgement,
-    AlarmState,
-    PublicState,
+    Damage,
+    EventKind,
+    Finding,
+    Remark,
     Severity,
-    Vote,
-    VoteGroup,
+    Shock,
+    StateMessage,
+    Status,
+    finding_id,
 )
 from edge.pipeline.blindness import UnjudgedMoves
-from edge.pipeline.results import Change, ChangeKind, MoveSamples, SkippedMove, Status
+from edge.pipeline.results import Change, MoveSamples, SkippedMove
 from edge.pipeline.sensor import AxisStatus
-from edge.pipeline.votes import (
-    blame,
-    covers,
-    is_longest,
-    near_speed,
-    parts_of,
-    passes_over,
-    tally,
-    widened,
-)
 from edge.sentences import say
 from models import reasons
 from models.diagnosis.judgement import Judgement
+from models.reasons import Reason
 from models.stroke import PooledRapids, Stroke, same_speed
-from models.verdicts import CODES, FAULTS, PARTS, Verdict
+from models.verdicts import CODES, FAULTS, Verdict
 
-MODERATE_DB = 6.0
-SEVERE_DB = 15.0
-# Severity follows the median of this many faulty strokes, so one odd stroke changes nothing.
-GROWTH_STROKES = 3
 # A DAQ that is back within this has missed too little to matter.
 DAQ_AWAY_S = 20.0
-# An `abnormal` alarm comes to name one part only if it has this share of the strokes that name any.
-_AGREED_SHARE = 0.9
 
 
 class AxisAlarm:
     """It reads no clock. `advance` tells it the time of whatever it is given next."""
 
-    def __init__(self, axis: str, settings: DebounceSettings, time: datetime) -> None:
-        self._axis, self._settings = axis, settings
-        self.stored = AlarmState(since=time)
-        self.condition = AxisStatus("starting")
-        self.time = time
+    def __init__(
+        self, axis: str, settings: DebounceSettings, time: datetime, setup: TestSetup
+    ) -> None:
+        self._axis, self._settings, self.setup = axis, settings, setup
+        self._stored = _untested(setup, since=time)
+        self._condition = AxisStatus("starting")
+        self.time, self._began_s = time, time.timestamp()
         # The axis has no position, and is judged only when its test cycle is heard.
         self.listening = False
-        self._clock_s = 0.0
-        # By the sample clock. None until this run has a healthy stroke.
-        self._healthy_s: float | None = None
-        self._status_s = 0.0
+        self._clock_s = self._status_s = 0.0
         self._unjudged = UnjudgedMoves()
-        # The samples of the votes that could still change the state.
-        self._moves: list[tuple[Vote, MoveSamples]] = []
+        # The samples of the votes that stand, by their numbers.
+        self._moves: dict[int, MoveSamples] = {}
 
     @property
     def state(self) -> Verdict:
-        return self.stored.state
+        return self._stored.state
 
     @property
     def status(self) -> Status:
-        return self.condition.status
+        return self._condition.status
 
     @property
-    def public(self) -> dict[str, Any]:
-        """Its fields of the state message."""
-        fields = self.stored.model_dump(mode="json", include=set(PublicState.model_fields))
-        return fields | {"reason": self.reason, "code": CODES[self.state]}
+    def severity(self) -> Severity | None:
+        worst = self._stored.findings.worst
+        return worst.severity if worst else None
+
+    @property
+    def seq(self) -> int:
+        return self._stored.seq
 
     @property
     def reason(self) -> str | None:
-        """What is wrong with the monitoring, or else why the state last changed."""
-        return say(self.condition.reason) or self.stored.blind or self.stored.reason
+        return self._why().text
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Copies, worst first."""
+        return [each.public for each in self._stored.findings.raised]
+
+    @property
+    def notices(self) -> list[Remark]:
+        """A finding says more than any of them."""
+        active = {} if self._stored.findings.raised else self._stored.notices.active
+        return [Remark(code=code, text=text) for code, text in active.items()]
+
+    def snapshot(self) -> StoredCondition:
+        return self._stored.model_copy(deep=True)
+
+    def public(self) -> dict[str, Any]:
+        """Its fields of the state message."""
+        stored, why, findings = self._stored, self._why(), self.findings
+        worst = next(iter(findings), Damage(growth_db=stored.growth_db))
+        # Until each has been seen, the alarm has not.
+        acks = [each.ack for each in findings] or [stored.ended]
+        return {
+            "state": stored.state,
+            "code": CODES[stored.state],
+            "since": stored.since,
+            "severity": self.severity,
+            "component": worst.component,
+            "candidates": worst.candidates,
+            "growth_db": worst.growth_db,
+            "ack": acks[0] if all(acks) else None,
+            "findings": findings,
+            "unconfirmed": stored.findings.unconfirmed,
+            "notices": self.notices,
+            "shock": stored.shock,
+            "status": self.status,
+            "blind": stored.blind is not None,
+            "reason": why.text,
+            "reason_code": why.code,
+            "last_judged": stored.last_judged,
+            "seq": stored.seq,
+        }
+
+    def restore(self, stored: StoredCondition) -> None:
+        """Take up an earlier run's condition. `set_up` then checks it against this run."""
+        self._stored = stored.model_copy(deep=True)
+        self._forget_places()
+
+    def set_up(self, setup: TestSetup) -> list[Change]:
+        stored, self.setup = self._stored, setup
+        if stored.notices.baseline != setup.baseline:
+            stored.notices, stored.blind = Notices(baseline=setup.baseline), None
+            stored.reason = stored.reason if stored.coverage.earned else None
+        moved, stored.cycle = stored.cycle not in (None, setup.cycle), setup.cycle
+        if setup.baseline is None:
+            return self.lapse(reasons.NOT_COMMISSIONED)
+        return self.lapse(reasons.CYCLE_CHANGED) if moved else []
 
     def advance(self, clock_s: float, time: datetime) -> list[Change]:
         self._clock_s, self.time = max(self._clock_s, clock_s), time
-        if self.status == "no_data" and self._clock_s - self._status_s >= DAQ_AWAY_S:
-            return self.lapse(say(self.condition.reason))
-        if self.state != "healthy":
-            return []
-        if self._healthy_s is not None:
-            idle_s = self._clock_s - self._healthy_s
-        else:
-            # Only the wall clock spans a restart, and it may be set right some time after one.
-            last = self.stored.last_healthy or self.stored.since
-            idle_s = max(self._clock_s, (time - last).total_seconds())
+        away = self.status == "no_data" and self._clock_s - self._status_s >= DAQ_AWAY_S
+        if away and self._stored.coverage.runs:
+            return self.lapse(self._condition.reason)
         hours = self._settings.lapse_hours
-        if idle_s < hours * 3600:
+        if not self._stored.coverage.is_stale(hours * 3600, self._clock_s, time):
             return []
         lately = reasons.NOT_JUDGED_LATELY.of(hours=hours)
-        return self.lapse(say(reasons.CYCLE_NOT_HEARD if self.listening else lately))
+        return self._uncover(reasons.CYCLE_NOT_HEARD if self.listening else lately)
 
     def vote(
-        self,
-        stroke: Stroke,
-        judgement: Judgement,
-        baseline: str | None,
-        move: MoveSamples | None = None,
+        self, stroke: Stroke, judgement: Judgement, move: MoveSamples | None = None
     ) -> list[Change]:
-        """`baseline` is when the one that judged was learnt."""
-        stored, travel = self.stored, stroke.travel
-        if baseline != stored.baseline:
-            stored.baseline, stored.longest_mm = baseline, 0.0
+        stored, way = self._stored, way_of(stroke)
+        test = self.setup.is_test(way, stroke.travel)
+        if judgement.drift:
+            stored.notices.add(judgement.drift, int(self._now_s // 86_400))
         if judgement.verdict == "unknown":
-            # Facing passes go to and fro as well, but not at the test cycle's feed.
-            at_feed = stored.longest_rpm and same_speed(stroke.rpm, stored.longest_rpm)
-            production = judgement.obstacle == "cutting" and not at_feed
-            if production or (isinstance(stroke, PooledRapids) and judgement.obstacle != "sensor"):
-                return []
-            blind = self._unjudged.add(travel, judgement.obstacle, stored.longest_mm)
-            return self.cannot_judge(say(judgement.reason)) if blind else []
-        self._unjudged.reset()
-        stored.last_judged, stored.blind = self.time, None
-        if travel and is_longest(stored, travel):
-            stored.longest_mm = max(stored.longest_mm, travel.length_mm)
-            stored.longest_rpm = stroke.rpm
-        way: Literal["+", "-", "pooled"] | None = (
-            "pooled" if isinstance(stroke, PooledRapids) else stroke.direction
-        )
-        group = next((each for each in stored.groups if each.way == way), None)
-        if group is None:
-            stored.groups.append(group := VoteGroup(way=way))
+            return self._not_judged(stroke, judgement, way, test)
+        stored.last_judged = self.time
+        if way != "rapids":
+            self._unjudged.reset()
+        if test:
+            stored.blind, stored.test_rpm = None, stroke.rpm
         if judgement.verdict == "healthy":
-            return self._vote_healthy(group, stroke, judgement)
-        return self._vote_faulty(group, stroke, judgement, move)
+            return self._vote_healthy(stroke, judgement, way, test)
+        return self._vote_faulty(stroke, judgement, way, move)
 
     def shock(self, peak_g: float, position_mm: float | None, move: MoveSamples) -> list[Change]:
         """It is an event, and changes no state: the next strokes show what it did."""
-        fields = {"peak_g": round(peak_g, 1), "position_mm": position_mm and round(position_mm, 1)}
-        reason = say(reasons.SHOCK.of(g=peak_g))
-        return [self._event("shock", None, None, reason, moves=(move,), fields=fields)]
+        at_mm = position_mm and round(position_mm, 1)
+        self._stored.shock = shock = Shock(
+            time=self.time, peak_g=round(peak_g, 1), position_mm=at_mm
+        )
+        why = _remark(reasons.SHOCK.of(g=peak_g))
+        return [self._event("shock", None, None, why, moves=(move,), shock=shock)]
 
     def skip(self, skipped: SkippedMove) -> list[Change]:
         travel = skipped.travel
-        blind = travel and self._unjudged.add(travel, None, self.stored.longest_mm)
+        blind = travel and self._unjudged.add(travel, None, self.setup.travel_mm)
         blind = blind or skipped.reason == "half_heard"
-        return self.cannot_judge(say(reasons.SKIPPED[skipped.reason])) if blind else []
+        return self.cannot_judge(reasons.SKIPPED[skipped.reason]) if blind else []
 
     def report(self, condition: AxisStatus) -> list[Change]:
-        before, self.condition = self.status, condition
+        before, self._condition = self.status, condition
         if self.status == before:
             return []
         self._status_s = self._clock_s
         if self.status in ("no_data", "no_position"):
-            self._forget_positions()
-        change = self._event("status", before, self.status, say(condition.reason))
-        return [
-            change,
-            *(self.lapse(say(condition.reason)) if self.status == "sensor_fault" else []),
-        ]
+            self._forget_places()
+        change = self._event("status", before, self.status, _remark(condition.reason))
+        return [change, *(self.lapse(condition.reason) if self.status == "sensor_fault" else [])]
 
-    def cannot_judge(self, reason: str | None) -> list[Change]:
+    def cannot_judge(self, reason: Reason | None) -> list[Change]:
         """The axis runs, and is not being judged."""
-        self.stored.blind = reason
+        self._stored.blind = _remark(reason)
         return self.lapse(reason)
 
-    def lapse(self, reason: str | None) -> list[Change]:
-        """Health has to be shown anew. A fault stays."""
-        for group in self.stored.groups:
-            group.healthy_run = 0
-        return self._become("unknown", reason) if self.state == "healthy" else []
+    def lapse(self, reason: Reason | None) -> list[Change]:
+        """No healthy stroke so far counts any longer. Findings stay."""
+        self._stored.findings.doubt()
+        return self._uncover(reason)
 
-    def acknowledge(self, state: str, since: datetime, ack: Acknowledgement) -> list[Change]:
-        """Nothing, unless the alarm is still the one that the person saw."""
-        if (state, since) != (self.state, self.stored.since) or state not in FAULTS:
+    def acknowledge(self, seen: Mapping[str, str | None], ack: Acknowledgement) -> list[Change]:
+        """`seen` has the subject of each finding that is meant, by its id, where that is known.
+
+        One that has narrowed since is no longer what the person saw, and is left alone.
+        """
+        stored, before, now = self._stored, self.state, self.time
+        meant = [
+            f for f in stored.findings.raised if f.id in seen and seen[f.id] in (None, subject(f))
+        ]
+        if not meant:
             return []
         # It happened when they gave it, though the daemon may have been stopped then.
-        now, self.time = self.time, max(ack.time, since)
+        self.time = max(ack.time, stored.since, *(each.since for each in meant))
         ack = ack.model_copy(update={"time": self.time})
-        changes = [self._event("ack", state, ack.action, ack=ack)]
+        changes = []
+        for finding in meant:
+            finding.ack = ack
+            changes.append(self._event("ack", before, ack.action, ack=ack, finding=finding.public))
         if ack.action != "acknowledged":
-            changes += self.forget(say(reasons.ENDED_BY_PERSON.of(action=ack.action, by=ack.by)))
-        self.stored.ack, self.time = ack, now
+            stored.findings.end([each.id for each in meant])
+            stored.blind = stored.growth_db = None
+            changes += self.lapse(reasons.ENDED_BY_PERSON.of(action=ack.action, by=ack.by))
+            stored.ended = None if stored.findings.raised else ack
+        self.time = now
         return changes
 
-    def forget(self, reason: str) -> list[Change]:
+    def start_anew(self, reason: Reason) -> list[Change]:
         """Nothing that strokes have shown so far holds any longer."""
-        self.stored.groups, self.stored.blind, self.stored.growth_db = [], None, None
-        self._moves.clear()
-        return self._become("unknown", reason)
+        was = self._stored
+        self._stored = _untested(self.setup, state=was.state, since=was.since, seq=was.seq)
+        return self.lapse(reason)
 
-    def restore(self, stored: AlarmState) -> None:
-        """Take up an earlier run's state."""
-        self.stored = stored.model_copy(deep=True)
-        self._forget_positions()
-
-    def recover(self, copy: PublicState, known_seq: int) -> list[Change]:
+    def recover(self, copy: StateMessage, known_seq: int, sent: bool = False) -> list[Change]:
         """Take up what an earlier run published after event `known_seq`, and could not store.
 
-        Events since then move up behind it. A copy can raise an alarm, and never ends one.
+        Events since then move up behind it, unless they have been `sent`. A copy can raise an
+        alarm, and never ends one.
         """
-        stored, own = self.stored, self.state
-        spoke = stored.seq > known_seq and stored.since > copy.since
-        stored.seq += copy.seq - known_seq
-        if copy.state in FAULTS:
-            if _rank(copy.state) >= _rank(own):
-                stored.state, stored.since, stored.reason = copy.state, copy.since, copy.reason
-                stored.severity = _worse(stored.severity, copy.severity)
-                stored.ack, stored.last_judged = copy.ack, copy.last_judged
-                stored.component, stored.candidates = copy.component, copy.candidates
-            stored.needs_person = True
-            stored.parts = sorted({*stored.parts, *parts_of(copy.state)})
-        elif own == "healthy" != copy.state and not spoke:
-            stored.state, stored.since, stored.reason = copy.state, copy.since, copy.reason
-        # The events that the MES has must lead to the state that it will now see.
-        told = own if spoke else copy.state
-        return [] if told == self.state else [self._event("state", told, self.state, stored.reason)]
+        stored, own, severity = self._stored, self.state, self.severity
+        spoke = sent or (stored.seq > known_seq and stored.since > copy.since)
+        missed = max(0, copy.seq - stored.seq) if sent else copy.seq - known_seq
+        stored.seq += missed
+        for finding in stored.findings.raised:
+            finding.seq += missed * (finding.seq > known_seq and not sent)
+        updates = list(filter(None, map(stored.findings.take_back, copy.findings)))
+        changes = [self._missed(update, own, copy, first=not n) for n, update in enumerate(updates)]
+        if not spoke:
+            # The events that the MES has must lead to the state that it will now see.
+            severity = max(severity, copy.severity, key=_grade)
+            if own != copy.state:
+                stored.state, stored.since, stored.ended = copy.state, copy.since, None
+            if copy.state != "healthy":
+                stored.coverage = Coverage()
+                stored.reason = (
+                    Remark(code=copy.reason_code, text=copy.reason)
+                    if copy.state == "unknown" and copy.reason
+                    else None
+                )
+        return changes + self._settle(severity=severity)
 
-    def _vote_healthy(self, group: VoteGroup, stroke: Stroke, judgement: Judgement) -> list[Change]:
-        stored, settings, travel = self.stored, self._settings, stroke.travel
-        self._healthy_s, stored.last_healthy = self._clock_s, self.time
-        if self.state not in FAULTS:
-            stored.growth_db = _finite(judgement.growth_db)
-        places = [vote.location_mm for vote in group.votes if vote.location_mm is not None]
-        if group.cause:
-            if not covers(stored, group.cause, stroke):
-                return []
-        elif not (is_longest(stored, travel) or all(passes_over(travel, at, at) for at in places)):
+    @property
+    def _now_s(self) -> float:
+        """A replay's days pass faster than the clock's."""
+        return max(self.time.timestamp(), self._began_s + self._clock_s)
+
+    def _why(self) -> Remark:
+        """What is wrong with the monitoring, or else what the state rests on."""
+        stored = self._stored
+        return _remark(self._condition.reason) or stored.blind or self._grounds()
+
+    def _grounds(self) -> Remark:
+        stored = self._stored
+        if worst := stored.findings.worst:
+            return _reason_of(worst)
+        untested = reasons.CYCLE_NOT_HEARD if self.listening else reasons.NOT_TESTED
+        return stored.reason or _said(untested if self.setup.baseline else reasons.NOT_COMMISSIONED)
+
+    def _not_judged(
+        self, stroke: Stroke, judgement: Judgement, way: Way, test: bool
+    ) -> list[Change]:
+        stored, obstacle = self._stored, judgement.obstacle
+        if obstacle == "baseline":
+            self._unjudged.reset()
+            stored.blind, stored.reason = None, _remark(judgement.reason)
             return []
-        self._age(
-            group, [vote for vote in group.votes if near_speed(stroke.rpm, vote.rpm, vote.rpm)]
-        )
-        group.healthy_run += 1
-        if self.state not in FAULTS:
-            shown = group.healthy_run >= settings.healthy_after
-        elif group.cause and group.healthy_run >= settings.clear_after:
-            group.cause, group.votes, group.growth_db = None, [], []
-            # Bearings do not heal.
-            held = stored.needs_person or (settings.latch and stored.parts)
-            shown = not (held or any(each.cause for each in stored.groups))
-        else:
-            shown = False
-        return self._become("healthy", _words(judgement), judgement) if shown else []
+        # Facing passes go to and fro as well, but not at the test cycle's feed.
+        at_feed = stored.test_rpm and same_speed(stroke.rpm, stored.test_rpm)
+        if (obstacle == "cutting" and not at_feed) or (way == "rapids" and obstacle != "sensor"):
+            return []
+        if test and self.setup.baseline and obstacle != "machine_off":
+            stored.coverage.unjudged(way, self._clock_s, self.time)
+        blind = self._unjudged.add(stroke.travel, obstacle, self.setup.travel_mm)
+        return self.cannot_judge(judgement.reason) if blind else []
+
+    def _vote_healthy(
+        self, stroke: Stroke, judgement: Judgement, way: Way, test: bool
+    ) -> list[Change]:
+        stored, setup, settings = self._stored, self.setup, self._settings
+        stored.findings.healthy(way, stroke.rpm, stroke.travel, test, setup.key, settings)
+        if test and setup.baseline:
+            stored.notices.usual_level(way)
+            coverage, stored.growth_db = stored.coverage, judgement.growth_db
+            coverage.passed(way, setup.directions, settings.healthy_after, self._clock_s, self.time)
+            stored.reason = _said(reasons.NO_DAMAGE if coverage.earned else reasons.TOO_FEW_TESTS)
+        return self._settle(judgement=judgement)
 
     def _vote_faulty(
-        self, group: VoteGroup, stroke: Stroke, judgement: Judgement, move: MoveSamples | None
+        self, stroke: Stroke, judgement: Judgement, way: Way, move: MoveSamples | None
     ) -> list[Change]:
-        stored, needed = self.stored, self._settings.raise_after
-        vote = Vote.model_validate(vars(judgement) | {"rpm": stroke.rpm})
-        self._age(group, group.votes)
-        group.votes.append(vote)
-        group.healthy_run = 0
-        if move and vote.verdict != self.state:
-            self._moves.append((vote, move))
-        if (growth_db := _finite(judgement.growth_db)) is not None:
-            group.growth_db = [*group.growth_db, growth_db][-GROWTH_STROKES:]
-        tally(stored, vote)
-        if len(group.votes) < needed and not group.cause:
+        stored, findings, severity = self._stored, self._stored.findings, self.severity
+        if way != "rapids":
+            stored.coverage.failed(way, self._clock_s, self.time)
+        needed = self._settings.raise_after
+        signs = [
+            sign
+            for sign in judgement.signs
+            if sign.louder_db is None
+            or stored.notices.louder(way, sign.louder_db, self._now_s, needed)
+        ]
+        if not signs:
+            findings.doubt(way)
             return []
-        group.cause = widened(stored, group, stroke.travel, judgement.location_mm)
-        here = Counter(part for each in group.votes for part in parts_of(each.verdict))
-        stored.parts = sorted({*stored.parts, *(p for p, n in here.items() if n >= needed)})
-        growths_db = [median_low(each.growth_db) for each in stored.groups if each.growth_db]
-        stored.growth_db = max(growths_db, default=None)
-        blamed = stored.component, stored.candidates
-        blame(stored, needed)
+        damage = [damage_of(sign, judgement.evidence) for sign in signs]
+        updates = findings.faulty(
+            way, stroke.rpm, damage, self.setup.key, self._settings, self._raised
+        )
+        stored.coverage.earned &= not findings.raised
+        moves = self._moves | ({findings.voted: move} if move else {})
+        self._moves = {v.number: moves[v.number] for v in findings.votes if v.number in moves}
+        return self._settle(updates, severity, judgement)
 
-        named = Counter(stored.named)
-        state: Verdict = "compound" if len(stored.parts) > 1 else "abnormal"
-        if len(stored.parts) == 1:
-            # Naming it now, and both a little later, would change the alarm twice.
-            disputed = named[stored.parts[0]] < _AGREED_SHARE * named.total()
-            state = "abnormal" if disputed and self.state == "abnormal" else stored.parts[0]
-        state = max(self.state, state, key=_rank)
-        severity, stored.severity = stored.severity, _worse(stored.severity, _severity(group))
-        reason = _words(judgement)
-        if state != judgement.verdict:
-            reason = say(
-                _REASONS.get(state)
-                or reasons.PART_DAMAGED.of(
-                    evidence=f"several strokes show {state.replace('_', ' ')} damage"
-                )
+    def _raised(self, damage: Damage) -> RaisedFinding:
+        name = finding_id(self._axis, self.time, self.seq, len(self._stored.findings.raised))
+        return RaisedFinding(**dict(damage), id=name, since=self.time, seq=0, severity="slight")
+
+    def _uncover(self, reason: Reason | None) -> list[Change]:
+        self._stored.coverage, self._stored.reason = Coverage(), _remark(reason)
+        return self._settle()
+
+    def _forget_places(self) -> None:
+        """An encoder counts from where the axis stood. A test cycle gives machine coordinates."""
+        if not self.setup.cycle:
+            self._stored.findings.forget_places()
+
+    def _settle(
+        self,
+        updates: Sequence[Update] = (),
+        severity: Severity | None = None,
+        judgement: Judgement | None = None,
+    ) -> list[Change]:
+        """The events that lead from what has been told, with that `severity`, to what now holds."""
+        stored, before, worst = self._stored, self.state, self._stored.findings.worst
+        state = stored.findings.state or ("healthy" if stored.coverage.earned else "unknown")
+        if state != before:
+            stored.state, stored.since, stored.ended = state, self.time, None
+        raised = before not in FAULTS
+        worse = not raised and severity is not None and _grade(self.severity) > _grade(severity)
+        by_id = {update.finding.id: update for update in updates}
+
+        def tell(
+            kind: EventKind, was: str | None, now: str | None, finding: RaisedFinding | None
+        ) -> Change:
+            update = finding and by_id.get(finding.id)
+            if finding and not finding.seq:
+                finding.seq = self.seq + 1
+            numbers = (
+                update.votes if update and update.how != "worse" and kind != "severity" else ()
             )
-        if state == "abnormal" and stored.component and stored.component != judgement.component:
-            reason = say(reasons.COMPONENT_BLAMED.of(component=stored.component))
-        if blamed != (stored.component, stored.candidates):
-            stored.reason = reason
-        moves = tuple(each for of, each in self._moves if any(of is v for v in group.votes))
-        changes = self._become(state, reason, judgement, moves)
-        # The first severity comes with the alarm itself.
-        if severity and severity != stored.severity:
-            changes.append(
-                self._event("severity", severity, stored.severity, reason, judgement=judgement)
+            return self._event(
+                kind,
+                was,
+                now,
+                _reason_of(finding) if finding else self._grounds(),
+                judgement=judgement,
+                finding=finding and finding.public,
+                moves=tuple(self._moves[number] for number in numbers if number in self._moves),
             )
+
+        changes = [tell("state", before, state, worst)] if raised and state != before else []
+        for finding, how, _ in updates:
+            if not (finding is worst and (raised or (worse and how == "worse"))):
+                changes.append(tell("finding", before, state, finding))
+        if not raised and state != before:
+            changes.append(tell("state", before, state, worst))
+        if worse:
+            changes.append(tell("severity", severity, self.severity, worst))
         return changes
 
-    def _age(self, group: VoteGroup, votes: list[Vote]) -> None:
-        for vote in votes:
-            vote.age += 1
-        group.votes = [vote for vote in group.votes if vote.age < self._settings.of_last]
-        left = {id(vote) for each in self.stored.groups for vote in each.votes}
-        self._moves = [(vote, move) for vote, move in self._moves if id(vote) in left]
-
-    def _forget_positions(self) -> None:
-        """An encoder counts from where the axis stood, and misses any travel meanwhile."""
-        for group in self.stored.groups:
-            if group.cause:
-                group.cause.span_mm = None
-
-    def _become(
-        self,
-        state: Verdict,
-        reason: str | None,
-        judgement: Judgement | None = None,
-        moves: tuple[MoveSamples, ...] = (),
-    ) -> list[Change]:
-        stored, before = self.stored, self.state
-        if state == before:
-            return []
-        stored.state, stored.since, stored.reason, stored.ack = state, self.time, reason, None
-        if state not in FAULTS:
-            stored.severity, stored.parts, stored.named, stored.needs_person = None, [], {}, False
-            stored.component, stored.candidates, stored.blamed, stored.suspected = None, [], {}, {}
-        fields = {"component": stored.component, "candidates": stored.candidates}
-        return [
-            self._event(
-                "state", before, state, reason, judgement=judgement, moves=moves, fields=fields
-            )
-        ]
+    def _missed(self, update: Update, before: Verdict, copy: StateMessage, first: bool) -> Change:
+        finding, added = update.finding.public, update.how == "added"
+        why = _reason_of(finding)
+        return Change(
+            self._axis,
+            "state" if first and before != copy.state else "finding",
+            before,
+            copy.state,
+            why.text,
+            why.code,
+            finding.seq if added else copy.seq,
+            finding.since if added else copy.time,
+            copy.severity,
+            finding=finding,
+            missed=True,
+        )
 
     def _event(
         self,
-        kind: ChangeKind,
+        kind: EventKind,
         before: str | None,
         after: str | None,
-        reason: str | None = None,
+        why: Remark | None = None,
         **details: Any,
     ) -> Change:
-        stored = self.stored
-        stored.seq += 1
+        self._stored.seq += 1
+        text, code = (why.text, why.code) if why else (None, None)
         return Change(
             self._axis,
             kind,
             before,
             after,
-            reason,
-            stored.seq,
+            text,
+            code,
+            self.seq,
             self.time,
-            stored.severity,
+            self.severity,
             **details,
         )
 
 
-_REASONS: dict[Verdict, reasons.Reason] = {
-    "abnormal": reasons.STROKES_DISAGREE,
-    "compound": reasons.SEVERAL_PARTS,
-}
+def way_of(stroke: Stroke) -> Way:
+    return "rapids" if isinstance(stroke, PooledRapids) else stroke.direction or "steady"
 
 
-def _finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
+def _untested(setup: TestSetup, **told: Any) -> StoredCondition:
+    return StoredCondition(notices=Notices(baseline=setup.baseline), cycle=setup.cycle, **told)
 
 
-def _rank(state: Verdict) -> int:
-    return (state in FAULTS) + (state in PARTS) + (state == "compound")
+def _said(reason: Reason) -> Remark:
+    return Remark(code=reason.code, text=say(reason))
 
 
-def _words(judgement: Judgement) -> str | None:
-    return say(judgement.reason) or (judgement.evidence.summary if judgement.evidence else None)
+def _remark(reason: Reason | None) -> Remark | None:
+    return _said(reason) if reason else None
 
 
-def _severity(group: VoteGroup) -> Severity | None:
-    if not group.growth_db:
-        return None
-    growth = median_low(group.growth_db)
-    return "severe" if growth >= SEVERE_DB else "moderate" if growth >= MODERATE_DB else "slight"
+def _reason_of(damage: Damage) -> Remark:
+    if damage.reason is None:
+        return _said(reasons.RAISED_EARLIER)
+    return Remark(code=damage.reason_code, text=damage.reason)
 
 
-def _worse(one: Severity | None, other: Severity | None) -> Severity | None:
-    """It never falls: a spall that wears smooth gets quieter, not better."""
-    return max(one, other, key=[None, *get_args(Severity)].index)
+def _grade(severity: Severity | None) -> int:
+    return (None, *SEVERITIES).index(severity)

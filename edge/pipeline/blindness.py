@@ -1,8 +1,8 @@
 """Notices that the axis runs and is not being judged.
 
 Production has strokes that cannot be judged all day. The test cycle differs from those in going to
-and fro over most of the travel. How its last healthy stroke sounded lets two more checks hear an
-axis move while its position stands, and a sensor come off an axis that has no baseline.
+and fro over most of the travel. How its last healthy stroke sounded lets one more check hear an
+axis move while its position stands.
 """
 
 from dataclasses import dataclass
@@ -14,13 +14,12 @@ from scipy import fft
 from edge.pipeline.frames import FRAME_S
 from models.diagnosis.judgement import Obstacle
 from models.features.envelope import decibels
-from models.stroke import Samples, Stroke, Travel, same_speed
+from models.stroke import Samples, Stroke, Travel
 
 # So many moves in a row.
 MOVES = 3
-# Of the longest judged stroke: a test cycle may be shortened to clear a fixture.
+# Of the tested travel: a test cycle may be shortened to clear a fixture.
 _LONG_SHARE = 0.6
-_LONG_MM = 100.0
 
 
 class UnjudgedMoves:
@@ -32,7 +31,7 @@ class UnjudgedMoves:
         self._sensor_run = self._cycle_run = 0
         self._last: Travel | None = None
 
-    def add(self, travel: Travel | None, obstacle: Obstacle | None, longest_mm: float) -> bool:
+    def add(self, travel: Travel | None, obstacle: Obstacle | None, tested_mm: float) -> bool:
         """Whether the monitor is now blind. With no position, every stroke is a test."""
         if obstacle == "machine_off":
             return False
@@ -40,7 +39,7 @@ class UnjudgedMoves:
             self._sensor_run += 1
             return self._sensor_run >= MOVES
         last, self._last = self._last, travel
-        if travel.length_mm < (_LONG_SHARE * longest_mm or _LONG_MM):
+        if travel.length_mm < _LONG_SHARE * tested_mm:
             self._cycle_run = 0
         else:
             self._cycle_run = self._cycle_run + 1 if last and travel.matches(last) else 1
@@ -68,7 +67,6 @@ def band_levels(accel_g: Samples, rate_hz: float) -> Samples:
 
 
 class RunningSound(BaseModel):
-    rpm: float
     # Of the whole move.
     seconds: float
     levels_db: list[float]
@@ -76,13 +74,7 @@ class RunningSound(BaseModel):
     @classmethod
     def of(cls, stroke: Stroke, seconds: float) -> "RunningSound":
         levels_db = band_levels(stroke.raw_g[: round(stroke.raw_rate_hz)], stroke.raw_rate_hz)
-        return cls(rpm=stroke.rpm, seconds=seconds, levels_db=levels_db.round(1).tolist())
-
-    def quieter_db(self, stroke: Stroke) -> float:
-        """By how much a stroke is quieter. At another speed nothing can be said."""
-        if not same_speed(stroke.rpm, self.rpm):
-            return 0.0
-        return float(np.mean(self.levels_db) - np.mean(RunningSound.of(stroke, 0).levels_db))
+        return cls(seconds=seconds, levels_db=levels_db.round(1).tolist())
 
 
 @dataclass(frozen=True)

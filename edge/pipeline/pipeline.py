@@ -70,10 +70,14 @@ class Pipeline:
                     inputs = axis.judge.inputs(item.stroke)
                     batches.setdefault(id(axis.judge.network), []).append((axis, inputs))
         for batch in batches.values():
-            output = batch[0][0].judge.network(np.concatenate([inputs for _, inputs in batch]))
-            for axis, inputs in batch:
-                axis.outputs.append(output[: len(inputs)])
-                output = output[len(inputs) :]
+            try:
+                _run_network(batch)
+            except Exception:
+                # One stroke may be the cause, and must not stop the axes that share its batch.
+                for axis, inputs in batch:
+                    if not axis.failure:
+                        with self._apart(axis):
+                            _run_network([(axis, inputs)])
 
     def judge(self, found: Found) -> list[Result]:
         results: list[Result] = []
@@ -151,6 +155,13 @@ class Pipeline:
             if other is not axis and (other.extractor.flowing or name in in_step)
         }
         return Neighbours(others, length)
+
+
+def _run_network(batch: Sequence[tuple[AxisPipeline, Samples]]) -> None:
+    output = batch[0][0].judge.network(np.concatenate([inputs for _, inputs in batch]))
+    for axis, inputs in batch:
+        axis.outputs.append(output[: len(inputs)])
+        output = output[len(inputs) :]
 
 
 def _in_step(blocks: Sequence[Block]) -> list[Block]:

@@ -1,18 +1,15 @@
 """What comes out of the pipeline, in the order that it happened."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from drivers.block import Track
-from edge.pipeline.alarm_state import Acknowledgement, Severity
+from edge.messages import Acknowledgement, EventKind, Finding, Severity, Shock
 from models.diagnosis.judgement import Judgement
 from models.stroke import Stroke, Travel
 from models.verdicts import Verdict
 
-Status = Literal["starting", "ok", "no_position", "no_data", "sensor_fault"]
-ChangeKind = Literal["state", "status", "severity", "ack", "shock"]
 SkipReason = Literal[
     "too_short", "too_fast", "unsteady", "not_enabled", "no_position", "half_heard"
 ]
@@ -64,21 +61,24 @@ class Change:
     """Becomes an event."""
 
     axis: str
-    kind: ChangeKind
+    kind: EventKind
     before: str | None
     after: str | None
     reason: str | None
+    reason_code: str | None
     seq: int
     time: datetime
     # The axis's severity once this change is made.
     severity: Severity | None
     # Of the stroke that caused it, if one did.
     judgement: Judgement | None = None
-    # The faulty strokes that raised an alarm.
+    # The faulty strokes that raised or narrowed its finding, or a shock's samples.
     moves: tuple[MoveSamples, ...] = ()
     ack: Acknowledgement | None = None
-    # What else its kind of event says.
-    fields: Mapping[str, Any] = field(default_factory=dict)
+    finding: Finding | None = None
+    shock: Shock | None = None
+    # An earlier run sent it, and could not store it.
+    missed: bool = False
 
 
 Result = JudgedStroke | SkippedMove | Change

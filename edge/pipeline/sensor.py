@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from drivers.block import Track
+from edge.messages import Status
 from edge.pipeline.crackle import REACH, has_spike
 from edge.pipeline.frames import BINS, FRAME_S
-from edge.pipeline.results import Status
 from models import reasons
 from models.reasons import Reason
 from models.stroke import Samples

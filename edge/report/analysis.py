@@ -6,7 +6,7 @@ from dataclasses import replace
 from edge.history.earlier import MOST_STROKES, Label, least_needed
 from edge.history.latest import Latest
 from edge.history.trend import stroke_point
-from edge.messages import event_message, stroke_message
+from edge.pipeline.outgoing import event_message, stroke_message
 from edge.pipeline.results import Change, JudgedStroke, Result
 from edge.report.clocks import Recordings
 from edge.report.content import AxisReport, ComponentPoint, Event, Report, ShownStroke
@@ -43,7 +43,7 @@ class Analysis:
         if verdict == "unknown":
             axis.unjudged = say(judged.judgement.reason)
             return
-        axis.last_judged, message = time, stroke_message(self._machine, "replay", judged)
+        axis.last_judged, message = time, stroke_message(self._machine, "replay", judged).as_json()
         axis.component_points.append(ComponentPoint.of(time, message))
         new = Label(time, judged.stroke.direction, verdict)
         # Samples of the last of each verdict, so that one odd stroke does not hide the evidence.
@@ -56,7 +56,9 @@ class Analysis:
 
     def _add_change(self, change: Change) -> None:
         axis, time = self._axis, len(self._files)
-        event = Event.of(time, event_message(self._machine, "replay", change, uuid.uuid4()))
+        event = Event.of(
+            time, event_message(self._machine, "replay", change, uuid.uuid4()).as_json()
+        )
         axis.events.append(event)
         if change.kind in ("state", "severity"):
             axis.severity = change.severity

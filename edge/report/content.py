@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from edge.config.settings import DebounceSettings
 from edge.history.latest import Latest
+from edge.history.records import Json as Message
 from edge.history.trend import TrendPoint
-from edge.messages import Message
 from edge.pipeline.results import MoveSamples
 from edge.report.clocks import Clock
 from models.diagnosis.judgement import Profile, Spectrum

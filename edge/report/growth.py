@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge.pipeline.alarm import GROWTH_STROKES
+from edge.condition.votes import GROWTH_STROKES
 from edge.report.clocks import DAY_S
 from edge.report.content import AxisReport
 from models.verdicts import FAULTS

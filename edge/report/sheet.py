@@ -11,7 +11,7 @@ from pathlib import Path
 
 from edge.errors import UsageError
 from edge.history.reader import History
-from edge.messages import Message
+from edge.history.records import Json as Message
 from edge.report.content import unix_time
 from edge.report.stored import stored_events
 from models.files import replacing

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from drivers.settings import is_live
 from edge.config import Config
 from edge.history.reader import History
-from edge.messages import Message
+from edge.history.records import Json as Message
 from edge.report.clocks import DAY_S, Calendar
 from edge.report.content import (
     Absence,
@@ -69,9 +69,9 @@ def _axis(history: History, name: str, state: Message, now: float, running: bool
         if trials:
             start = next((e.time for e in events if e.kind != "commissioning"), since)
         strokes = [each for each in strokes if is_live(each.message["source"])]
-    if record.alarm.state in FAULTS and not any(e.is_alarm and e.time == since for e in events):
+    if state["state"] in FAULTS and not any(e.is_alarm and e.time == since for e in events):
         # Its event went out while the disk was failing.
-        reason = record.alarm.reason
+        reason = record.state.findings[0].reason
         events.append(Event(since, "state", state["state"], detail=reason, finding=finding))
     monitored, unmonitored = history.monitored(name), history.unmonitored(name)
     watched = max((end for _, end in monitored), default=now)
@@ -89,8 +89,8 @@ def _axis(history: History, name: str, state: Message, now: float, running: bool
         finding.component,
         finding.candidates,
         since=since,
-        reason=record.alarm.reason if state["state"] in FAULTS else state["reason"],
-        blind=record.alarm.blind,
+        reason=record.state.findings[0].reason if record.state.findings else state["reason"],
+        blind=record.condition.blind.text if record.condition.blind else None,
         severity=state["severity"],
         last_judged=unix_time(state["last_judged"]) if state["last_judged"] else None,
         growth_db=state.get("growth_db"),

@@ -1,1 +1,19 @@
-"""A JSON Schema for each payload, for subscribers to check against."""
+"""A JSON Schema for each payload, for subscribers. `python -m edge.schemas` writes them."""
+
+import json
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from edge.messages import MESSAGES
+
+
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def schema_text(leaf: str) -> str:
+    schema = MESSAGES[leaf].model_json_schema(schema_generator=_Untitled)
+    schema["title"] = f"feedmon {leaf} message"
+    schema["description"] += " Fields may be added without a new schema number."
+    return json.dumps({"$schema": _Untitled.schema_dialect} | schema, indent=2) + "\n"

@@ -16,9 +16,9 @@ from edge.config.settings import HistorySettings
 from edge.history.captures import Capture, CaptureStore
 from edge.history.earlier import keep_stroke
 from edge.history.latest import Latest
-from edge.history.records import Json
 from edge.history.store import Store
 from edge.history.transaction import Transaction
+from edge.messages import EventMessage, StateMessage
 from edge.mqtt.outbox import MAX_QUEUED, Outbox
 from edge.problems import ProblemLog
 
@@ -34,7 +34,7 @@ DATABASE_SHARE, CAPTURES_SHARE, EARLIER_SHARE = 0.4, 0.5, 0.02
 @dataclass
 class Work:
     transaction: Transaction = field(default_factory=Transaction)
-    states: deque[Json] = field(default_factory=lambda: deque(maxlen=MAX_QUEUED))
+    states: deque[StateMessage] = field(default_factory=lambda: deque(maxlen=MAX_QUEUED))
     captures: deque[Capture] = field(default_factory=deque)
     latest: dict[tuple[str, str | None], Latest] = field(default_factory=dict)
     # The broker's copies have been taken up, so publishing may begin after this.
@@ -203,7 +203,7 @@ class HistoryWriter(threading.Thread):
             self._problem_log.count("records_dropped", not self._captures.add_capture(captures[0]))
             captures.popleft()
 
-    def _release(self, events: list[Json], states: list[Json]) -> None:
+    def _release(self, events: list[EventMessage], states: list[StateMessage]) -> None:
         room = MAX_HELD - self._outbox.events_waiting
         for number, event in enumerate(events):
             if self._spilling or number >= room:

@@ -87,8 +87,7 @@ class PipelineLoop:
         work = Work()
         for axis, publisher in self._publishers.items():
             if (judge := self._poller.judges[axis]) is not publisher.judge:
-                self._pipeline[axis].judge = judge
-                publisher.commissioned(work)
+                publisher.judge_with(judge, work)
                 log.info("axis %s: took up the commissioning of %s", axis, judge.commissioned_at)
             if failure := self._pipeline[axis].failure:
                 problem = f"axis {axis}: {self._pipeline[axis].alarm.reason}"
@@ -100,13 +99,15 @@ class PipelineLoop:
 
     def recover(self) -> None:
         """Once the broker has answered: take up what it has and the disk lacks."""
-        copies = self._outputs.connection.copies
-        if copies is None or self._recovered:
+        connection = self._outputs.connection
+        if not connection.asked or (self._recovered and not connection.copies):
             return
-        self._recovered, work = True, Work(recovered=True)
+        taken = [connection.copies.popleft() for _ in range(len(connection.copies))]
+        # Deleting its folder is how a replay starts afresh.
+        copies = {} if self._replay else {copy.axis: copy for copy in taken}
+        self._recovered, work = True, Work(recovered=not self._recovered)
         for publisher in self._publishers.values():
-            # Deleting its folder is how a replay starts afresh.
-            publisher.recover(None if self._replay else copies.get(publisher.name), work)
+            publisher.recover(copies.get(publisher.name), work)
             publisher.acknowledge(self._poller.acks, work)
             publisher.conclude(work)
         self._outputs.history_writer.submit(work)

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from edge.config.settings import MetricsSettings
 from edge.errors import ServiceError
 from edge.service.acquisition import Acquisition
-from edge.service.condition_metrics import AxisCondition
+from edge.service.condition_metrics import ConditionMetrics
 from edge.service.outputs import Outputs
 from edge.service.publisher import AxisPublisher
 
@@ -27,7 +27,7 @@ def serve_metrics(
 ) -> Iterator[None]:
     registry = CollectorRegistry()
     registry.register(_Daemon(outputs, acquisition))
-    condition = AxisCondition(
+    condition = ConditionMetrics(
         lambda: [publisher.state for publisher in publishers.values()], outputs.clock.now
     )
     outputs.outbox.observers.append(condition.observe)

@@ -9,10 +9,10 @@ from typing import Any
 
 from edge.config import Config
 from edge.errors import ServiceError
-from edge.messages import Sender
 from edge.mqtt.connection import BrokerConnection
 from edge.mqtt.identity import daemon_id, monitor_id, sparkplug_id
 from edge.mqtt.outbox import MAX_QUEUED, Outbox
+from edge.mqtt.sender import Sender
 from edge.problems import ProblemLog
 from edge.service import systemd
 from edge.service.clock import WallClock

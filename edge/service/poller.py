@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge.config import Config
 from edge.errors import UsageError
-from edge.history.records import Ack, read_ack, waiting_files
+from edge.history.acks import Ack, read_ack, waiting_files
 from edge.judges import commissioning_path, load_judges
 from edge.problems import ProblemLog
 from edge.service.history_writer import HistoryWriter

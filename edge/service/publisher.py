@@ -3,26 +3,30 @@
 import logging
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from drivers.block import SourceKind
 from drivers.settings import is_live
+from edge.condition.findings import subject
 from edge.config import Config
+from edge.history.acks import Ack
 from edge.history.captures import REFERENCE, Capture, capture_path
 from edge.history.latest import Latest
-from edge.history.records import Ack, AxisRecord, StateCopy
+from edge.history.records import AxisRecord, continues
 from edge.history.transaction import Commissioned, StrokeEntry
 from edge.history.trend import stroke_point
-from edge.messages import Message, Sender, axis_heading, event_message, stroke_message
+from edge.messages import EventMessage, StateMessage, StrokeMessage
 from edge.mqtt.retained import roots_of
+from edge.mqtt.sender import Sender
 from edge.pipeline.axis import AxisPipeline
-from edge.pipeline.notices import Notices
+from edge.pipeline.outgoing import event_message, heading, stroke_message
 from edge.pipeline.results import Change, JudgedStroke, MoveSamples
-from edge.sentences import say
 from edge.service.clock import SteadyClock, WallClock
 from edge.service.history_writer import MAX_HELD, Work
+from edge.text import timestamp
 from models import reasons
 from models.diagnosis.judge import Judge
 from models.stroke import Direction, Stroke
@@ -54,77 +58,78 @@ class AxisPublisher:
         self._pipeline, self._alarm = pipeline, pipeline.alarm
         self._sender, self._prefix = sender, config.mqtt.prefix
         self._clock, self._wall = SteadyClock(), wall
-        self._record = AxisRecord(alarm=self._alarm.stored, state={}, unchecked_after=0)
+        # The last state message.
+        self.state = self._state_message(wall.now(), {})
+        self._record = AxisRecord(
+            condition=self._alarm.snapshot(), state=self.state, unchecked_after=0
+        )
+        # The last event that the disk had as this run began.
+        self._known_seq = 0
         # Events that may yet have to be numbered anew.
-        self._unchecked: deque[Message] = deque(maxlen=MAX_HELD)
+        self._unchecked: deque[EventMessage] = deque(maxlen=MAX_HELD)
         self._raise_after = config.axes[pipeline.name].debounce.raise_after
         # An alarm's capture that lacks strokes from before a restart, and its last stroke.
         self._short_capture: tuple[Capture, Stroke] | None = None
         self._last_stroke: Stroke | None = None
+        # The last stroke's captures by finding, for the other events that it causes.
+        self._captured: dict[str, str] = {}
         self._latest: dict[Direction | None, Latest] = {}
         self._reference_s = config.history.reference_hours * 3600
         self._stretch: tuple[float, float] | None = None
         self._reference_due = self._heartbeat_due = self._save_due = self._latest_due = 0.0
         self._changed = True
-        # The last state message.
-        self.state: Message = {}
 
     @property
     def judge(self) -> Judge:
         return self._pipeline.judge
 
-    @property
-    def _notices(self) -> dict[str, str]:
-        """They are of the present baseline, and an alarm says more than any of them."""
-        notices = self._pipeline.notices
-        current = notices.baseline == self.judge.commissioned_at
-        return notices.active if current and self._alarm.state not in FAULTS else {}
-
     def restore(
         self,
         record: AxisRecord | None,
-        undelivered: Iterable[Message],
+        undelivered: Iterable[EventMessage],
         last_reference: float,
         work: Work,
     ) -> None:
-        self.commissioned(work)
+        self._note_commissioning(work)
         if last_reference > self._commissioned_at():
             self._reference_due = min(last_reference, self._clock()) + self._reference_s
         if record is None:
             return
-        known_seq, roots = record.known_seq, roots_of(record, self._prefix)
+        self._known_seq = known_seq = record.known_seq
+        roots = roots_of(record, self._prefix)
         self._record = record.model_copy(update={"unchecked_after": known_seq, "roots": roots})
-        self._unchecked += (
-            e for e in undelivered if e["axis"] == self.name and e["seq"] > known_seq
-        )
+        self._unchecked += (e for e in undelivered if e.axis == self.name and e.seq > known_seq)
         alarm = self._alarm
-        alarm.restore(record.alarm)
+        alarm.restore(record.condition)
         self._pipeline.running = record.running
-        self._pipeline.notices = record.notices.model_copy(deep=True)
         if is_live(self._kind) and not record.live:
             # What a trial found in a recording or a simulation says nothing of the machine.
-            self._publish(alarm.forget(say(reasons.NOW_LIVE)), work)
-            alarm.stored.last_judged, alarm.stored.longest_mm = None, 0.0
+            self._publish(alarm.start_anew(reasons.NOW_LIVE), work)
             self._pipeline.running, self._reference_due = None, 0.0
-            self._pipeline.notices = Notices()
+        self._publish(alarm.set_up(alarm.setup), work)
         if self._wall.started_behind:
-            self._publish(alarm.lapse(say(reasons.CLOCK_BEHIND)), work)
+            self._publish(alarm.lapse(reasons.CLOCK_BEHIND), work)
         self._publish(alarm.advance(0, self._wall.now()), work)
-        log.info("axis %s: %s since %s", self.name, alarm.state, alarm.public["since"])
+        log.info("axis %s: %s since %s", self.name, alarm.state, timestamp(alarm.public()["since"]))
 
-    def recover(self, copy: StateCopy | None, work: Work) -> None:
-        """The broker has been asked for its copy, and nothing has been published yet."""
-        known_seq, self._record.unchecked_after = self._record.unchecked_after, None
-        if known_seq is not None and copy and copy.continues(is_live(self._kind), known_seq):
+    def recover(self, copy: StateMessage | None, work: Work) -> None:
+        """First before anything has been published, and again if the copy comes only later."""
+        sent, known_seq = self._record.unchecked_after is None, self._known_seq
+        self._record.unchecked_after = None
+        if copy and continues(copy, is_live(self._kind), known_seq):
             log.warning("axis %s: the disk lacks what the broker has: %s", self.name, copy.state)
-            missed = copy.seq - known_seq
-            work.transaction.events += (e | {"seq": e["seq"] + missed} for e in self._unchecked)
-            self._publish(self._alarm.recover(copy, known_seq), work)
+            work.transaction.events += (
+                _moved_up(e, copy.seq - known_seq, known_seq) for e in self._unchecked
+            )
+            self._publish(self._alarm.recover(copy, known_seq, sent), work)
         self._unchecked.clear()
         self._changed = True
 
-    def commissioned(self, work: Work) -> None:
-        """The axis has a new judge."""
+    def judge_with(self, judge: Judge, work: Work) -> None:
+        self._publish(self._pipeline.judge_with(judge), work)
+        self._note_commissioning(work)
+
+    def _note_commissioning(self, work: Work) -> None:
         judge, self._reference_due, self._changed = self.judge, 0.0, True
         if judge.baseline_id:
             work.transaction.commissionings.append(
@@ -135,18 +140,18 @@ class AxisPublisher:
         time = self.judge.commissioned_at
         return datetime.fromisoformat(time).timestamp() if time else 0.0
 
-    def stroke(self, judged: JudgedStroke, work: Work) -> Message:
+    def stroke(self, judged: JudgedStroke, work: Work) -> StrokeMessage:
         judged, verdict = replace(judged, axis=self.name), judged.judgement.verdict
         message = stroke_message(self._sender.machine, self._kind, judged)
         point = stroke_point(judged.time.timestamp(), judged)
         work.transaction.strokes.append(StrokeEntry(self.name, point, message))
-        self._save_due, self._last_stroke = 0.0, judged.stroke
-        if verdict != "unknown":
-            self._changed |= self.state.get("last_judged") is None
-            self._latest[judged.stroke.direction] = Latest.of(point.time, judged, message)
+        self._save_due, self._last_stroke, self._captured = 0.0, judged.stroke, {}
+        if verdict != "unknown" or judged.judgement.obstacle == "baseline":
+            self._changed |= verdict != "unknown" and self.state.last_judged is None
+            self._latest[judged.stroke.direction] = Latest.of(point.time, judged, message.as_json())
         if verdict == judged.state == "healthy" and self._clock() >= self._reference_due:
             self._reference_due = self._clock() + self._reference_s
-            path = capture_path(self.name, judged.time, self._alarm.stored.seq, REFERENCE)
+            path = capture_path(self.name, judged.time, self._alarm.seq, REFERENCE)
             work.captures.append(Capture(self.name, path, [judged.move], self._kind == "sim"))
         if verdict in FAULTS and self._short_capture:
             capture, raised_by = self._short_capture
@@ -159,23 +164,24 @@ class AxisPublisher:
         hour[reason] = hour.get(reason, 0) + 1
 
     def change(self, change: Change, work: Work, event_id: uuid.UUID | None = None) -> None:
-        change = replace(change, axis=self.name)
+        change, finding = replace(change, axis=self.name), change.finding
+        if not event_id and finding and finding.seq == change.seq:
+            # So that it keeps its id if it has to be made again from the broker's copy.
+            event_id = uuid.uuid5(uuid.NAMESPACE_URL, f"{self._sender.monitor}/{finding.id}")
         event = event_message(self._sender.machine, self._kind, change, event_id or uuid.uuid4())
+        self._changed = True
+        if change.missed:
+            work.transaction.missed.append(event)
+            return
         if change.judgement:
-            event |= {"model": self.judge.model_id, "baseline": self.judge.baseline_id}
-        if change.kind == "state":
+            event.model, event.baseline = self.judge.model_id, self.judge.baseline_id
+        if change.kind == "state" and not finding:
             self._short_capture = None
         if change.moves:
-            path = capture_path(self.name, change.time, change.seq, change.after or change.kind)
-            event["capture"] = path
-            if change.kind == "shock":
-                work.captures.append(Capture(self.name, path, change.moves, self._kind == "sim"))
-            else:
-                self._capture(path, change.moves, work)
+            event.capture = self._capture_of(change, work)
         work.transaction.events.append(event)
         if self._record.unchecked_after is not None:
             self._unchecked.append(event)
-        self._changed = True
         trouble = change.after in (*FAULTS, "sensor_fault", "no_data") or change.kind in (
             "severity",
             "shock",
@@ -193,14 +199,14 @@ class AxisPublisher:
         for ack in waiting:
             if ack.axis != self.name or str(ack.id) in record.acks:
                 continue
-            changes = self._alarm.acknowledge(ack.state, ack.since, ack.given)
+            changes = self._alarm.acknowledge(ack.findings, ack.given)
             if changes:
-                self.change(changes[0], work, ack.id)
-                self._publish(changes[1:], work)
-            elif record.unchecked_after is not None and ack.since > self._alarm.stored.since:
-                continue  # Of an alarm that only the broker knows so far.
+                for number, change in enumerate(changes):
+                    self.change(change, work, ack.event_id(number))
+            elif record.unchecked_after is not None:
+                continue  # It may be of a finding that only the broker knows so far.
             else:
-                log.warning("axis %s: ignored an acknowledgement of an earlier alarm", self.name)
+                log.warning("axis %s: ignored an acknowledgement of an earlier finding", self.name)
             done = {*record.acks, str(ack.id)}
             record.acks = [str(each.id) for each in waiting if str(each.id) in done]
             self._save_due = 0.0
@@ -208,10 +214,7 @@ class AxisPublisher:
     def conclude(self, work: Work, *, last: bool = False) -> None:
         """Adds the state message and the record, if either is due."""
         clock_s, record = self._clock(), self._record
-        alarm, told = self._alarm.stored, self.state.get
-        codes = [notice["code"] for notice in told("notices", [])]
-        news = (self._alarm.reason, alarm.component, alarm.candidates, list(self._notices))
-        self._changed |= news != (told("reason"), told("component"), told("candidates"), codes)
+        self._changed |= _news(self._alarm.public()) != _news(dict(self.state))
         if self._latest and (last or self._changed or clock_s >= self._latest_due):
             work.latest |= {(self.name, way): latest for way, latest in self._latest.items()}
             self._latest, self._latest_due = {}, clock_s + _SAVE_S
@@ -220,9 +223,11 @@ class AxisPublisher:
         publish = last or self._changed or clock_s >= self._heartbeat_due
         if not (publish or clock_s >= self._save_due):
             return
-        record.state = self.state = self._state_message(time)
-        record.alarm, record.orders = self._alarm.stored, self.judge.orders
-        record.running, record.notices = self._pipeline.running, self._pipeline.notices
+        hour = clock_s // 3600
+        record.skipped = {key: n for key, n in record.skipped.items() if 0 <= hour - int(key) < 24}
+        record.state = self.state = self._state_message(time, record.skipped)
+        record.condition, record.orders = self._alarm.snapshot(), self.judge.orders
+        record.running = self._pipeline.running
         record.sure_time = self._wall.sure_time
         record.roots = record.roots | {f"{self._prefix}/{self._sender.machine}": time}
         work.transaction.records[self.name] = record.model_copy(deep=True)
@@ -236,25 +241,34 @@ class AxisPublisher:
         for change in changes:
             self.change(change, work)
 
+    def _capture_of(self, change: Change, work: Work) -> str:
+        path = capture_path(self.name, change.time, change.seq, change.after or change.kind)
+        if not change.finding:
+            work.captures.append(Capture(self.name, path, change.moves, self._kind == "sim"))
+            return path
+        if change.finding.id not in self._captured:
+            self._captured[change.finding.id] = path
+            self._capture(path, change.moves, work)
+        return self._captured[change.finding.id]
+
     def _capture(self, path: str, moves: Sequence[MoveSamples], work: Work) -> None:
         """Later strokes make up for missing ones, so that a replay raises the alarm again."""
         work.captures.append(capture := Capture(self.name, path, moves, self._kind == "sim"))
         short = len(moves) < self._raise_after
         self._short_capture = (capture, self._last_stroke) if short and self._last_stroke else None
 
-    def _state_message(self, time: datetime) -> Message:
-        record, hour = self._record, self._clock() // 3600
-        record.skipped = {key: n for key, n in record.skipped.items() if 0 <= hour - int(key) < 24}
-        return axis_heading(self._sender.machine, self.name, self._kind, time) | {
-            **self._alarm.public,
-            "status": self._alarm.status,
-            "notices": [{"code": code, "text": text} for code, text in self._notices.items()],
-            "commissioned": self.judge.commissioned,
-            "commissioned_at": self.judge.commissioned_at,
-            "skipped": dict(sum(map(Counter, record.skipped.values()), Counter[str]())),
-            "heartbeat_s": self._sender.heartbeat_s,
-            "monitor": self._sender.monitor,
-        }
+    def _state_message(
+        self, time: datetime, skipped: Mapping[str, Mapping[str, int]]
+    ) -> StateMessage:
+        return StateMessage(
+            **heading(self._sender.machine, self.name, self._kind, time),
+            **self._alarm.public(),
+            commissioned=self.judge.commissioned,
+            commissioned_at=self.judge.commissioned_at,
+            skipped=sum(map(Counter, skipped.values()), Counter[str]()),
+            heartbeat_s=self._sender.heartbeat_s,
+            monitor=self._sender.monitor,
+        )
 
     def _extend_stretch(self, time: float, work: Work) -> None:
         watching = self._alarm.status == "ok"
@@ -267,3 +281,21 @@ class AxisPublisher:
     def _save_stretch(self, work: Work) -> None:
         if self._stretch:
             work.transaction.monitored[self.name, self._stretch[0]] = self._stretch[1]
+
+
+def _news(state: Mapping[str, Any]) -> object:
+    """What is published at once though it is no event. Figures wait for the heartbeat."""
+    return (
+        state["reason_code"],
+        state["blind"],
+        [finding.id for finding in state["findings"]],
+        [notice.code for notice in state["notices"]],
+        state["unconfirmed"] and subject(state["unconfirmed"]),
+    )
+
+
+def _moved_up(event: EventMessage, by: int, known_seq: int) -> EventMessage:
+    event = event.model_copy(deep=True, update={"seq": event.seq + by})
+    if event.finding and event.finding.seq > known_seq:
+        event.finding.seq += by
+    return event

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from edge.condition.findings import subject
 from edge.config import Config
 from edge.errors import ServiceError, UsageError
+from edge.history.acks import Ack, leave_ack
 from edge.history.database import history_folder
 from edge.history.reader import History, read_history
-from edge.history.records import TRIAL_SUFFIX, Ack, leave_ack
+from edge.history.records import TRIAL_SUFFIX
+from edge.messages import MAX_NAME, MAX_NOTE, Action
 from edge.mqtt.retained import fetch_copies
-from edge.pipeline.alarm_state import MAX_NAME, MAX_NOTE, Action
 from edge.text import moment
-from models.verdicts import FAULTS
 
 
 def _take(descriptor: int, mode: int) -> bool:
@@ -77,22 +78,29 @@ def _cannot_be_written(folder: Path) -> bool:
     return not disk.f_bavail or bool(disk.f_flag & os.ST_RDONLY)
 
 
-def acknowledge(history: History, axis: str, action: Action, by: str, note: str | None) -> Ack:
-    """Leave an acknowledgement of the axis's present alarm for the daemon."""
+def acknowledge(
+    history: History, axis: str, action: Action, by: str, note: str | None, only: str | None = None
+) -> Ack:
+    """Leave an acknowledgement of the axis's findings for the daemon, or `only` of one."""
     for option, text, limit in (("--by", by, MAX_NAME), ("--note", note or "", MAX_NOTE)):
         if len(text) > limit:
             raise UsageError(f"{option} is over {limit} characters: shorten it")
-    state = history.states().get(axis, {"state": "unknown"})
-    if state["state"] not in FAULTS:
+    record = history.records().get(axis)
+    if not (record and (raised := record.state.findings)):
         raise UsageError(
-            f"axis {axis} has no alarm to acknowledge (its state is {state['state']}): "
+            f"axis {axis} has no alarm to acknowledge "
+            f"(its state is {record.state.state if record else 'unknown'}): "
             "check --axis and --config, or add --replay for an alarm of a replay"
         )
+    # Both races of a bearing answer to `bearing`.
+    findings = [f for f in raised if only is None or only.lower() in (f.id, f.component, f.part)]
+    if not findings:
+        listed = ", ".join(f"{each.id} ({each.name})" for each in raised)
+        raise UsageError(f"axis {axis} has no finding {only!r}: give --finding one of {listed}")
     ack = Ack(
         id=uuid.uuid4(),
         axis=axis,
-        state=state["state"],
-        since=state["since"],
+        findings={each.id: subject(each) for each in findings},
         action=action,
         by=_text(by),
         note=_text(note) if note else None,
@@ -103,7 +111,7 @@ def acknowledge(history: History, axis: str, action: Action, by: str, note: str 
     except OSError as error:
         step = "run this with sudo" if isinstance(error, PermissionError) else "mend the disk"
         raise ServiceError(
-            f"axis {axis} is {ack.state}, but {history.folder} cannot be written "
+            f"axis {axis} is {record.state.state}, but {history.folder} cannot be written "
             f"({error.strerror}): {step}, and try again"
         ) from None
     return ack

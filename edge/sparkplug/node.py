@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +14,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.settings import MqttSettings
 from edge.errors import UsageError
+from edge.messages import AxisMessage, Message, StateMessage
 from edge.mqtt.client import BrokerError, Will, close, connect
 from edge.mqtt.outbox import Outbox
 from edge.mqtt.waiting import RetryDelay, Wakeup
@@ -88,15 +89,15 @@ class EdgeNode(threading.Thread):
                 retry.lasted(time.monotonic() - began)
             self._closing.wait(retry.next_s())
 
-    def _observe(self, leaf: str, message: Mapping[str, Any]) -> None:
-        metrics = metrics_of(leaf, message)
-        if leaf == "state" and message["axis"] not in self._axes:
-            self._axes.add(message["axis"])
-            metrics += blank_metrics(message["axis"])
+    def _observe(self, message: Message) -> None:
+        metrics = metrics_of(message)
+        if isinstance(message, StateMessage) and message.axis not in self._axes:
+            self._axes.add(message.axis)
+            metrics += blank_metrics(message.axis)
         # An old event may be of an axis that has left the configuration.
-        if leaf == "status" or message["axis"] in self._axes:
+        if not isinstance(message, AxisMessage) or message.axis in self._axes:
             self._session.update(self._time_ms(), metrics)
-        self._heard[leaf] = time.monotonic()
+        self._heard[message.leaf] = time.monotonic()
         self._wakeup.wake()
 
     def _is_current(self) -> bool:

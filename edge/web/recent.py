@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from edge.console.axis import SEVERITIES
 from edge.console.message import Fields
 from edge.console.words import candidates_of, component_of
+from edge.history.records import Json as Message
 from edge.history.trend import TrendPoint
-from edge.messages import Message
 from edge.report.content import BEARING_PARTS, ComponentPoint, Event, ShownStroke
 from models.stroke import Direction
 from models.verdicts import COMPONENTS, VERDICTS, Verdict

@@ -1,12 +1,16 @@
 """What judging a stroke gives."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from models.reasons import Reason
-from models.stroke import Samples
 from models.verdicts import Component, Part, Verdict
+
+if TYPE_CHECKING:  # Subscribers parse `Evidence`, and start sooner without NumPy.
+    from models.stroke import Samples
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """`feedmon analyze`."""
 
-import json
 import sys
 import time
 from contextlib import ExitStack
@@ -94,7 +93,7 @@ def analyze(
 
     # Only now, so that bad input is refused before PyTorch loads.
     from edge.cli.table import StrokeTable
-    from edge.messages import stroke_message
+    from edge.pipeline.outgoing import stroke_message
     from edge.pipeline.pipeline import Pipeline
     from edge.pipeline.results import JudgedStroke
     from edge.text import moment
@@ -125,9 +124,9 @@ def analyze(
             if isinstance(result, JudgedStroke):
                 message = stroke_message(machine, source.kind, result)
                 if as_json:
-                    print(json.dumps(message), flush=True)
+                    print(message.payload(), flush=True)
                 if add_row:
-                    add_row(message)
+                    add_row(message.as_json())
     table.close(pipeline[axis])
     if report and analysis:
         from edge.report.page import write_report

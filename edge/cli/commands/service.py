@@ -88,6 +88,12 @@ def run(
 def ack(
     config: ConfigOption,
     axis: AxisOption = None,
+    finding: Annotated[
+        str | None,
+        typer.Option(
+            "--finding", metavar="ID", help="Only this finding: its id, or its component, as `nut`."
+        ),
+    ] = None,
     by: Annotated[
         str | None, typer.Option("--by", metavar="NAME", help="Who saw it. Default: your login.")
     ] = None,
@@ -102,10 +108,15 @@ def ack(
         bool, typer.Option("--replay", help="The alarm is one of `run --replay`.")
     ] = False,
 ) -> None:
-    """Record that an alarm was seen, or end it."""
+    """Record that an axis's findings were seen, or end them."""
     from edge.config import load_config
-    from edge.pipeline.alarm_state import Action
-    from edge.service.state_dir import acknowledge, await_daemon, current_history, pick_stored_axis
+    from edge.messages import Action
+    from edge.service.state_dir import (
+        acknowledge,
+        await_daemon,
+        current_history,
+        pick_stored_axis,
+    )
 
     if repaired and dismiss:
         raise UsageError("both --repaired and --dismiss were given: use one or the other")
@@ -114,11 +125,14 @@ def ack(
     by = by or os.environ.get("SUDO_USER") or getpass.getuser()
     with current_history(settings, replay=replay) as history:
         axis = pick_stored_axis(settings, history, axis)
-        request = acknowledge(history, axis, action, by, note)
+        record = history.records().get(axis)
+        request = acknowledge(history, axis, action, by, note, finding)
     recorded = await_daemon(history.folder, request)
     if recorded is False:
         raise ServiceError(f"the alarm of axis {axis} changed meanwhile: look at it and try again")
-    print(f"Axis {axis}: {request.state} {action}.")
+    for each in record.state.findings if record else ():
+        done = action if each.id in request.findings else "stays as it was"
+        print(f"Axis {axis}: {each.name} {done} (finding {each.id}).")
     if recorded is None:
         print("The service will publish this when it next runs.")
     if repaired:

@@ -99,7 +99,6 @@ def report(
     from edge.report.shell.html import check_page_path
     from edge.report.stored import lapse_hours, stored_report
     from edge.service.state_dir import current_history, daemon_running, pick_stored_axis
-    from models.verdicts import FAULTS
 
     if out:
         check_page_path(out)
@@ -107,7 +106,7 @@ def report(
     machine = settings.machine.name + ("-replay" if replay else "")
     with current_history(settings, replay=replay) as history:
         # An alarm is shown even once its axis has left the configuration.
-        alarms = [a for a, r in history.records().items() if r.live and r.alarm.state in FAULTS]
+        alarms = [a for a, r in history.records().items() if r.live and r.state.findings]
         axes = list(dict.fromkeys([*settings.axes, *alarms]))
         axes = [pick_stored_axis(settings, history, axis)] if axis else axes
         replayed = set(axes) - history.records().keys() if not replay else set()

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from edge.condition.findings import MODERATE_DB, SEVERE_DB
 from edge.history.trend import TrendPoint
-from edge.pipeline.alarm import MODERATE_DB, SEVERE_DB
 from edge.report.content import BEARING_PARTS, AxisReport, ComponentPoint
 from edge.report.plots.chart import (
     BLAMED,

@@ -10,7 +10,6 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config import Config
 from edge.errors import UsageError
-from edge.messages import SCHEMA
 from edge.mqtt.client import BrokerError, close, connect
 from edge.setup.doctor.result import Check
 from edge.text import moment, timestamp
@@ -46,7 +45,7 @@ def _check_publish(client: Client, prefix: str, machine: str) -> Check:
     if not v5:
         # Version 3.1.1 acknowledges a denied publish too, so only an echo proves it.
         client.subscribe(topic)
-    payload = {"schema": SCHEMA, "time": timestamp(moment(time.time())), "machine": machine}
+    payload = {"schema": 1, "time": timestamp(moment(time.time())), "machine": machine}
     client.publish(topic, json.dumps(payload), qos=1)
     deadline = time.monotonic() + ANSWER_S
     while not (answers and (v5 or echoes)) and time.monotonic() < deadline:

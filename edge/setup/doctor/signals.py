@@ -17,6 +17,7 @@ from edge.service.state_dir import current_history
 from edge.setup.cycle.plan import duration_s
 from edge.setup.doctor.result import Check
 from edge.setup.listening import Tally, listen, live_sources
+from edge.text import timestamp
 from models import reasons
 from models.stroke import RATE_HZ
 
@@ -169,17 +170,17 @@ def check_judging(config: Config, running: bool) -> Iterator[Check]:
     for axis in config.axes:
         if (record := records.get(axis)) is None:
             continue
-        alarm = record.alarm
-        if running and record.state["status"] in ("sensor_fault", "no_data", "no_position"):
+        state = record.state
+        if running and state.status in ("sensor_fault", "no_data", "no_position"):
             # It may show only while the axis moves.
-            problem = f"the service's status is {record.state['status']}: {record.state['reason']}"
+            problem = f"the service's status is {state.status}: {state.reason}"
             yield Check.failure("state", problem, "see the service's log", axis)
-        elif alarm.blind:
-            problem = f"{alarm.state}, and the last test cycle was not judged: {alarm.blind}"
+        elif blind := record.condition.blind:
+            problem = f"{state.state}, and the last test cycle was not judged: {blind.text}"
             check = Check.failure("state", problem, "find the cause", axis)
             yield replace(check, remedy=f"{check.remedy}; this ends when the service judges one")
-        elif alarm.state == "unknown" and alarm.reason:
-            check = Check.failure("state", f"unknown: {alarm.reason}", "run the test cycle", axis)
+        elif state.state == "unknown" and state.reason:
+            check = Check.failure("state", f"unknown: {state.reason}", "run the test cycle", axis)
             yield replace(check, result="warning")
         else:
-            yield Check("state", "ok", f"{alarm.state} since {record.state['since']}", axis=axis)
+            yield Check("state", "ok", f"{state.state} since {timestamp(state.since)}", axis=axis)

@@ -16,6 +16,7 @@ from edge.history.transaction import StrokeEntry, Transaction, thin, write
 from edge.history.trend import TrendPoint
 from edge.pipeline.results import MoveSamples
 from models.diagnosis.judgement import Judgement, Profile, Spectrum
+from tests.edge import made
 
 HOUR = 3600.0
 BLANK = TrendPoint(0.0, 1, "healthy", "+", 600.0, *[None] * 13)
@@ -29,7 +30,10 @@ def db(tmp_path):
 
 def add(db, *points, message=None):
     write(
-        db, Transaction(strokes=deque(StrokeEntry("x", point, message or {}) for point in points))
+        db,
+        Transaction(
+            strokes=deque(StrokeEntry("x", point, made.stroke(**message or {})) for point in points)
+        ),
     )
 
 
@@ -101,8 +105,8 @@ def test_a_trend_counts_every_stroke_once_however_far_it_is_thinned(db, tmp_path
 
 
 def test_the_size_limit_costs_the_oldest_strokes_and_never_an_event(db, tmp_path):
-    write(db, Transaction(events=deque({"id": str(n), "axis": "x"} for n in range(50))))
-    add(db, *(BLANK._replace(time=10.0 * n) for n in range(3000)), message={"pad": "x" * 900})
+    write(db, Transaction(events=deque(made.event() for _ in range(50))))
+    add(db, *(BLANK._replace(time=10.0 * n) for n in range(3000)), message={"reason": "x" * 700})
     thin_out(db, limit_bytes=1e6)
     db.execute("PRAGMA wal_checkpoint")
     assert 0.6e6 < (tmp_path / NAME).stat().st_size <= 1e6

@@ -12,9 +12,12 @@ from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import Change, JudgedStroke, SkippedMove
-from models.diagnosis.judgement import Judgement
+from models import reasons
+from models.diagnosis.baseline import Baseline
+from models.diagnosis.judgement import Judgement, Sign
 from models.inference.network import Output
 from models.stroke import STEP, WINDOW
+from models.verdicts import parts_of
 
 RATE = 10_240
 
@@ -93,6 +96,13 @@ def changes(results, kind):
     return [each.after for each in results if isinstance(each, Change) and each.kind == kind]
 
 
+def signs_of(verdict, **fields):
+    if verdict == "abnormal":
+        return (Sign(**{"reason": reasons.IRREGULAR_IMPACTS} | fields),)
+    fields = {"reason": reasons.PART_DAMAGED.of(evidence=verdict), "component": "bearing"} | fields
+    return tuple(Sign(part=part, **fields) for part in parts_of(verdict))
+
+
 class PeakNetwork:
     def __init__(self):
         self.batches = []
@@ -108,7 +118,7 @@ class PeakJudge:
     def __init__(self, network=None, fault="outer_race"):
         self.network, self.fault = network or PeakNetwork(), fault
         self.neighbours = []
-        self.commissioned, self.commissioned_at = True, None
+        self.baseline = Baseline((), "2026-01-01T00:00:00+00:00")
 
     def inputs(self, stroke):
         return sliding_window_view(stroke.accel_g, WINDOW)[::STEP]
@@ -119,7 +129,9 @@ class PeakJudge:
         self.neighbours.append(dict(neighbours[-1]))
         peak = float(output.logits.max())
         verdict = self.fault if peak > 0.5 else "healthy"
-        return Judgement(verdict, stroke.rpm, confidence=peak, growth_db=20 * np.log10(peak / 0.5))
+        growth_db = 20 * np.log10(peak / 0.5)
+        signs = signs_of(verdict, growth_db=growth_db)
+        return Judgement(verdict, stroke.rpm, confidence=peak, growth_db=growth_db, signs=signs)
 
 
 def make_pipeline(*names, judge=None):

@@ -39,8 +39,8 @@ def strokes(items):
     return [each for each in items if isinstance(each, ExtractedStroke)]
 
 
-def play(track):
-    pipeline = Pipeline({"x": AxisSetup(judge(commissioned=False), 10, cycle=CYCLE)})
+def play(track, commissioned=False):
+    pipeline = Pipeline({"x": AxisSetup(judge(commissioned=commissioned), 10, cycle=CYCLE)})
     return list(pipeline.play(blocks(track, rate=RATE))), pipeline["x"].alarm
 
 
@@ -113,13 +113,13 @@ def test_an_interrupted_cycle_is_never_judged_at_a_wrong_speed(trouble, at_s):
 def test_a_cycle_that_is_partly_drowned_takes_healthy_away():
     track = deaf(run())
     spoilt = changed(track, slice(21 * RATE, 28 * RATE), noise(7 * RATE, 0.3))
-    results, alarm = play(Track.join([track, spoilt]))
+    results, alarm = play(Track.join([track, spoilt]), commissioned=True)
     assert (changes(results, "state"), skips(results)) == (["healthy", "unknown"], ["half_heard"])
     assert "run it again" in alarm.reason
 
 
 def test_a_cycle_that_is_drowned_leaves_the_axis_unknown_with_a_remedy():
-    results, alarm = play(deaf(run(idle_db=30)))
+    results, alarm = play(deaf(run(idle_db=30)), commissioned=True)
     assert (judged(results), alarm.state, alarm.reason) == (
         [],
         "unknown",
@@ -142,7 +142,7 @@ def test_a_pit_is_placed_in_machine_coordinates(counted):
     track = run(pit_mm=-310, pit_db=15)
     results, alarm = play(replace(track, position_mm=counted(track.position_mm)))
     assert judged(results)[-1].judgement.location_mm == pytest.approx(-310, abs=6)
-    assert (alarm.state, alarm.stored.component) == ("abnormal", "screw")
+    assert (alarm.state, [each.component for each in alarm.findings]) == ("abnormal", ["screw"])
 
 
 def test_no_place_is_given_until_the_cycle_has_shown_where_the_axis_is():

@@ -15,6 +15,7 @@ from models.features.crosstalk import COMPARED_SAMPLES
 from tests.edge.pipeline.rig import (
     RATE,
     PeakJudge,
+    PeakNetwork,
     blocks,
     changed,
     changes,
@@ -170,3 +171,21 @@ def test_the_sample_index_is_safe_past_2_to_the_32():
     early, late = judged(play(track)), judged(play(track, index=2**32 - 30_000))
     assert [each.stroke.windows for each in late] == [47, 47]
     assert [each.judgement for each in late] == [each.judgement for each in early]
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_an_exception_from_one_axiss_network_stops_no_other(shared):
+    class Choking(PeakNetwork):
+        def __call__(self, windows):
+            if np.abs(windows).max() > 0.5:
+                raise RuntimeError("out of memory")
+            return super().__call__(windows)
+
+    network, sound = Choking(), round_trips(3)
+    judges = {"x": PeakJudge(network), "y": PeakJudge(network if shared else None)}
+    pipeline = Pipeline({name: AxisSetup(judge, 10.0) for name, judge in judges.items()})
+    tracks = {"x": replace(sound, accel_g=10 * sound.accel_g), "y": sound}
+    results = list(pipeline.play(blocks(tracks)))
+    assert [each.axis for each in judged(results)] == ["y"] * 6
+    assert (pipeline["x"].alarm.status, pipeline["y"].alarm.state) == ("no_data", "healthy")
+    assert "out of memory" in pipeline["x"].alarm.reason

@@ -6,8 +6,8 @@ import pytest
 
 from drivers.sim.source import SimAxis, SimSettings, SimSource
 from edge.config.settings import GateSettings
-from edge.messages import stroke_message
 from edge.pipeline.axis import AxisSetup
+from edge.pipeline.outgoing import stroke_message
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.rapids import MOST_RAPIDS
 from models.diagnosis.judge import Judge
@@ -43,11 +43,12 @@ def pooled(results, axis="x"):
 
 
 @pytest.mark.parametrize("fault", [None, "outer_race", "inner_race"])
-def test_rapids_alone_give_a_state(fault):
+def test_rapids_alone_raise_a_fault_and_never_earn_healthy(fault):
     results = play(run(fault=fault, fault_db=0), judge(fault or "healthy"))
-    assert changes(results, "state") == [fault or "healthy"]
+    assert {each.judgement.verdict for each in pooled(results)} == {fault or "healthy"}
+    assert changes(results, "state") == [fault] * bool(fault)
     message = stroke_message("m", "sim", pooled(results)[0])
-    assert 1 < message["moves"] <= MOST_RAPIDS and 1500 < message["rpm"] < 3600
+    assert 1 < message.moves <= MOST_RAPIDS and 1500 < message.rpm < 3600
 
 
 def test_the_spindles_noise_beside_rapids_sets_no_severity():
@@ -65,7 +66,7 @@ def test_an_axis_can_be_commissioned_on_rapids_alone():
     healthy = [s for s in strokes_in(blocks(run(seed=5), rate=RATE)) if isinstance(s, PooledRapids)]
     learnt, told = commission(healthy, Mechanics(BEARING)), judge()
     axis = Judge(told.model, told.network, told.mechanics, learnt.baseline)
-    assert changes(play(run(), axis), "state") == ["healthy"]
+    assert {each.judgement.verdict for each in pooled(play(run(), axis))} == {"healthy"}
     assert changes(play(run(fault="outer_race", fault_db=6), axis), "state") == ["outer_race"]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from drivers.files.manifest import read_manifest
 from drivers.replay import ReplaySource
-from edge.messages import event_message
+from edge.pipeline.outgoing import event_message
 from edge.pipeline.results import Change
 from tests.edge.pipeline.rig import (
     RATE,
@@ -36,8 +36,8 @@ def test_a_crash_is_one_event_within_a_second_with_its_peak_place_and_samples(cr
     [(at_s, shock)] = shocks(simulate_track(moves=2, crash_s=crash_s, crash_g=40))
     event = event_message("m", "sim", shock, uuid.uuid4())
     assert at_s - crash_s < 1
-    assert event["peak_g"] == pytest.approx(40, rel=0.15)
-    assert event["position_mm"] == pytest.approx(at_mm, abs=1)
+    assert event.peak_g == pytest.approx(40, rel=0.15)
+    assert event.position_mm == pytest.approx(at_mm, abs=1)
     assert np.abs(shock.moves[0].track.accel_g).max() > 34
 
 

@@ -26,12 +26,10 @@ def run(moves=6, seed=2, **settings):
     return simulate_track(orders=BEARING, moves=moves, seed=seed, **settings)
 
 
-def after_healthy(*tracks, commissioned=True, orders=BEARING):
+def after_healthy(*tracks, orders=BEARING):
     """The state changes that follow `healthy`, and the alarm."""
     start = shipped(BEARING)
-    judge = Judge(
-        start.model, start.network, Mechanics(orders), baseline() if commissioned else None
-    )
+    judge = Judge(start.model, start.network, Mechanics(orders), baseline())
     pipeline = Pipeline({"x": AxisSetup(judge, 10)})
     results = list(pipeline.play(blocks(Track.join([run(seed=1), *tracks]), [10**5], RATE)))
     first, *later = [r for r in results if isinstance(r, Change) and r.kind == "state"]
@@ -53,17 +51,16 @@ def frozen(track):
 
 
 @pytest.mark.parametrize(
-    ("settings", "commissioned", "words"),
+    ("settings", "words"),
     [
-        ({"level_g": 0.004}, True, "mounting"),
-        ({"level_g": 0.004}, False, "mounting"),
-        ({"feed_mm_s": 40}, True, "override"),
-        ({"feed_mm_s": 230, "stroke_mm": 400}, True, "override"),
-        ({"feed_mm_s": 190, "stroke_mm": 400, "accel_mm_s2": 80}, True, "override"),
+        ({"level_g": 0.004}, "mounting"),
+        ({"feed_mm_s": 40}, "override"),
+        ({"feed_mm_s": 230, "stroke_mm": 400}, "override"),
+        ({"feed_mm_s": 190, "stroke_mm": 400, "accel_mm_s2": 80}, "override"),
     ],
 )
-def test_a_cycle_that_cannot_be_judged_ends_healthy_with_a_remedy(settings, commissioned, words):
-    (change,), alarm = after_healthy(run(4, **settings), commissioned=commissioned)
+def test_a_cycle_that_cannot_be_judged_ends_healthy_with_a_remedy(settings, words):
+    (change,), alarm = after_healthy(run(4, **settings))
     assert (change.after, alarm.state) == ("unknown", "unknown")
     assert words in change.reason and words in alarm.reason
 

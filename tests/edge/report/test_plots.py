@@ -5,7 +5,7 @@ import pytest
 
 from edge.history.latest import Latest
 from edge.history.trend import stroke_point
-from edge.messages import stroke_message
+from edge.pipeline.outgoing import stroke_message
 from edge.report.clocks import DAY_S, Calendar, Recordings
 from edge.report.content import AxisReport, ComponentPoint, Report, ShownStroke
 from edge.report.page import write_report

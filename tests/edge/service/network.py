@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
@@ -52,6 +53,40 @@ class Relay:
                     sink.sendall(data)
         if getattr(self, way) and not dead:
             _hang_up(sink)
+
+
+class SlowRetained(Relay):
+    """Sends the broker's retained states late: with all that follows them, or out of turn."""
+
+    def __init__(self, broker_port, in_turn=True):
+        super().__init__(broker_port)
+        self.delay_s, self._in_turn = 0, in_turn
+
+    def _pump(self, source, sink, way):
+        if way == "up":
+            return super()._pump(source, sink, way)
+
+        def send(packet):
+            with suppress(OSError):
+                sink.sendall(packet)
+
+        with suppress(OSError, IndexError), source.makefile("rb") as stream:
+            while packet := _packet(stream):
+                late = packet[0] & 0xF1 == 0x31 and b"/state" in packet[:100]
+                if late and not self._in_turn:
+                    threading.Timer(self.delay_s, send, [packet]).start()
+                else:
+                    time.sleep(self.delay_s * late)
+                    send(packet)
+        return _hang_up(sink)
+
+
+def _packet(stream):
+    head, size, shift = stream.read(1), 0, 0
+    while head and (len(head) == 1 or head[-1] & 128):
+        head += bytes([stream.read(1)[0]])
+        size, shift = size | (head[-1] & 127) << shift, shift + 7
+    return head + stream.read(size)
 
 
 def _hang_up(sock):

@@ -14,8 +14,13 @@ from drivers.block import Block, Gap, Track
 from drivers.sim.source import simulate
 from edge.config import load_config
 from edge.history.reader import read_history
+from edge.judges import commissioning_path
+from edge.pipeline.extractor import extract_strokes
 from edge.service.daemon import run_daemon
+from models.diagnosis.commissioning import Origin, save_commissioning
 from models.physics.catalogue import find_bearing
+from models.physics.components import Mechanics
+from models.training.adaptation import commission
 from tests.edge.broker import wait_for
 
 # Short, to be cheap, and long enough to name a part.
@@ -26,6 +31,14 @@ STROKE = {"stroke_mm": 250, "wait_s": 0.2, "dwell_s": 0.3}
 def moves(count, fault=None, axis="x", **settings):
     settings = STROKE | {"moves": count, "fault": fault} | settings
     return tuple(simulate(axis, find_bearing("6205"), **settings))
+
+
+@cache
+def commissioning():
+    """As from recordings, which go with a trial and with a live source."""
+    strokes = [each.stroke for each in extract_strokes(moves(8, seed=9), "x", 10)]
+    learnt = commission(strokes, Mechanics(find_bearing("6205")))
+    return replace(learnt, origin=Origin("files", 10))
 
 
 def write_config(folder, url, more="", mqtt="", axis=""):
@@ -64,11 +77,13 @@ def joined(*runs, index=0):
 
 
 class Machine:
-    def __init__(self, folder, url, **config):
+    def __init__(self, folder, url, commissioned=True, **config):
         self.path = write_config(folder, url, **config)
         self.config = load_config(self.path)
         self.state_dir = self.config.machine.state_dir
         self._runs = queue.Queue()
+        if commissioned:
+            save_commissioning(commissioning(), commissioning_path(self.config, "x"))
 
     def replay(self, *runs, index=0, kind="sim"):
         """To the end, on this thread."""

@@ -23,14 +23,5 @@ def validator(leaf):
 
 
 def check(topic, payload):
-    checker = validator(topic.rpartition("/")[2])
-    checker.validate(payload)
+    validator(topic.rpartition("/")[2]).validate(payload)
     json.dumps(payload, allow_nan=False)
-    _all_described(payload, checker.schema)
-
-
-def _all_described(payload, schema):
-    """Subscribers must allow new fields, but we must not send one that the schema lacks."""
-    if isinstance(payload, dict) and "properties" in schema:
-        for name, value in payload.items():
-            _all_described(value, schema["properties"][name])

@@ -3,9 +3,9 @@ from typer.testing import CliRunner
 
 from edge.cli.app import app
 from edge.errors import UsageError
-from edge.history.records import waiting_files
+from edge.history.acks import waiting_files
 from tests.edge.broker import wait_for
-from tests.edge.service.rig import changes, moves
+from tests.edge.service.rig import Machine, changes, moves
 
 
 def ack(machine, *options):
@@ -66,7 +66,7 @@ def test_acknowledgements_wait_for_a_stopped_daemon_and_count_once(machine):
     assert [to for _, to in changes(events)] == ["outer_race", "unknown", "outer_race"]
 
 
-def test_an_acknowledgement_does_not_end_an_alarm_that_nobody_saw(machine):
+def test_an_acknowledgement_does_not_end_a_finding_that_nobody_saw(machine):
     machine.replay(moves(6, "outer_race"))
     ack(machine, "--dismiss")
     (path,) = waiting_files(machine.state_dir)
@@ -74,8 +74,31 @@ def test_an_acknowledgement_does_not_end_an_alarm_that_nobody_saw(machine):
     machine.replay(moves(6, "inner_race"))
     late.rename(path)
     machine.replay()
-    assert machine.stored("states")["x"]["state"] == "compound"
-    assert not changes(machine.stored("events"), "ack")
+    (finding,) = machine.stored("states")["x"]["findings"]
+    assert (finding["part"], finding["ack"]) == ("inner_race", None)
+
+
+def test_a_nut_that_fails_after_an_acknowledged_bearing_is_told_and_ended_by_itself(
+    tmp_path, broker, mes
+):
+    machine = Machine(tmp_path, broker.url, axis="nut = { order = 12.76 }")
+    machine.replay(moves(6, "outer_race", fault_db=-6))
+    ack(machine, "--note", "Bearing ordered")
+    machine.replay(moves(6, "nut", fault_db=6))
+    added = mes.wait("event", kind="finding")
+    assert (added["component"], added["finding"]["ack"]) == ("nut", None)
+    assert (machine.state_dir / added["capture"]).exists()
+    state = machine.stored("states")["x"]
+    notes = {each["component"]: each["ack"] and each["ack"]["note"] for each in state["findings"]}
+    assert (notes, state["ack"]) == ({"bearing": "Bearing ordered", "nut": None}, None)
+
+    with pytest.raises(UsageError, match=rf"one of .*{added['finding']['id']} \(nut\)"):
+        ack(machine, "--finding", "guide")
+    assert "outer_race stays as it was" in ack(machine, "--finding", "Nut", "--repaired")
+    machine.replay()
+    state = machine.stored("states")["x"]
+    assert (state["state"], state["ack"]["note"]) == ("outer_race", "Bearing ordered")
+    assert mes.wait("event", to="repaired")["finding"]["id"] == added["finding"]["id"]
 
 
 @pytest.mark.parametrize(
@@ -90,4 +113,4 @@ def test_an_acknowledgement_does_not_end_an_alarm_that_nobody_saw(machine):
 def test_a_senseless_acknowledgement_is_refused_and_leaves_nothing(machine, options, words):
     with pytest.raises(UsageError, match=words):
         ack(machine, *options)
-    assert not machine.state_dir.exists()
+    assert [path.name for path in machine.state_dir.iterdir()] == ["commissioning"]

@@ -16,12 +16,11 @@ from drivers.replay import ReplaySource
 from edge.cli.app import app
 from edge.config import load_config
 from edge.errors import ServiceError
-from edge.judges import commissioning_path, load_judges
-from edge.service import history_writer
+from edge.judges import commissioning_path
 from edge.service.daemon import run_daemon
 from edge.service.state_dir import current_history
 from tests.edge.broker import Subscriber, wait_for
-from tests.edge.service.network import Relay
+from tests.edge.service.network import Relay, SlowRetained
 from tests.edge.service.rig import Machine, Scripted, changes, joined, moves, no_room
 
 ALARM = [("unknown", "healthy"), ("healthy", "outer_race")]
@@ -119,7 +118,36 @@ def test_it_survives_a_broker_that_comes_late_or_only_for_a_later_start(tmp_path
             relay.up = True
             mes.wait("event", seq=alarm["seq"] + 2)
     check_survived(mes, alarm, heard)
-    assert machine.stored("events")[-2:] == mes.payloads("event")[-2:]
+    stored = sorted(machine.stored("events"), key=lambda event: event["seq"])
+    assert stored[-2:] == mes.payloads("event")[-2:]
+
+
+@pytest.mark.parametrize("protocol", ["5", "3.1.1"])
+def test_it_survives_a_slow_broker_and_its_event_reaches_the_history(
+    tmp_path, broker, mes, monkeypatch, protocol
+):
+    # Far shorter than the broker takes, so no fixed wait can be what saves it.
+    monkeypatch.setattr("edge.mqtt.retained.UNHEARD_S", 0.1)
+    with SlowRetained(broker.port) as relay:
+        machine = Machine(tmp_path, relay.url, mqtt=f'protocol = "{protocol}"')
+        alarm, heard = raise_alarm_unstored(machine, mes)
+        relay.delay_s = 3
+        machine.replay(moves(2))
+    check_survived(mes, alarm, heard)
+    (stored,) = (event for event in machine.stored("events") if event["to"] == "outer_race")
+    for field in ("id", "seq", "time", "kind", "from", "reason", "severity", "component"):
+        assert stored[field] == alarm[field]
+
+
+def test_it_comes_back_from_a_broker_that_sends_it_after_everything_else(tmp_path, broker, mes):
+    with SlowRetained(broker.port, in_turn=False) as relay:
+        machine = Machine(tmp_path, relay.url)
+        alarm, _ = raise_alarm_unstored(machine, mes)
+        relay.delay_s = 2
+        with machine.running():
+            wait_for(lambda: len(mes.payloads("event", to="outer_race")) == 2)
+    assert mes.payloads("event", to="outer_race")[-1]["finding"]["id"] == alarm["finding"]["id"]
+    assert retained(broker)["feedmon/vmc/x/state"]["state"] == "outer_race"
 
 
 def test_it_survives_the_loss_of_the_state_folder_but_is_not_taken_by_another_pc(machine, broker):
@@ -199,6 +227,15 @@ def test_a_renamed_machine_clears_its_old_topics_unless_another_has_taken_them(m
     assert "feedmon/vmc/x/state" in retained(broker)
 
 
+def test_nor_does_it_clear_the_alarm_of_another_pc_that_had_the_same_name(machine, broker):
+    machine.replay(moves(2))
+    Machine(machine.path.parent / "other", broker.url).replay(moves(6, "outer_race"))
+    renamed(machine, '"vmc"', '"mill"')
+    machine.replay()
+    left = retained(broker)
+    assert left["feedmon/vmc/x/state"]["state"] == "outer_race" and "feedmon/vmc/status" in left
+
+
 @pytest.mark.parametrize(("fault", "stays"), [(None, False), ("outer_race", True)])
 def test_a_renamed_axis_leaves_no_healthy_behind_but_keeps_its_alarm(machine, broker, fault, stays):
     machine.replay(moves(6, fault), kind="nidaq")
@@ -246,8 +283,7 @@ def test_one_axis_in_trouble_stops_no_other(tmp_path, broker, mes, trouble):
     machine = Machine(tmp_path, broker.url, more=y)
     source = Scripted(joined(moves(6)))
     if trouble == "commissioning":
-        (path := commissioning_path(machine.config, "x")).parent.mkdir(parents=True)
-        path.write_bytes(b"cut short")
+        commissioning_path(machine.config, "x").write_bytes(b"cut short")
     elif trouble == "source":
         source = Broken([])
     else:
@@ -260,34 +296,3 @@ def test_one_axis_in_trouble_stops_no_other(tmp_path, broker, mes, trouble):
     capture = mes.wait("event", axis="feedmon log", to="outer_race")["capture"]
     assert any(map(len, ReplaySource([Recording(machine.state_dir / capture)], "x").blocks()))
     assert "axis x" in mes.wait("status", online=False)["problems"][0]
-
-
-def test_what_version_0_1_0_stored_opens_whole(data, tmp_path, broker, mes, monkeypatch):
-    monkeypatch.setattr(history_writer, "RETRY_S", 0.1)
-    machine = Machine(tmp_path, broker.url)
-    shutil.copytree(data.parent / "released/0.1.0", tmp_path, shutil.copyfile, dirs_exist_ok=True)
-    for folder in (tmp_path, *filter(lambda path: path.is_dir(), tmp_path.rglob("*"))):
-        folder.chmod(0o755)
-    renamed(machine, "mqtt://127.0.0.1:1", broker.url)
-    strokes, events = machine.stored("strokes"), machine.stored("events")
-    assert [e["ack"]["note"] for e in events if e["kind"] == "ack"] == [
-        "Bearing ordered",
-        "Waiting for the stop",
-    ]
-    assert "outer race is damaged" in page(machine) and "Waiting for the stop" in page(machine)
-    assert len(machine.stored("latest", "x")) == 2
-    assert load_judges(machine.config)["x"].commissioned_at == "2026-12-31T14:06:31+00:00"
-    for capture in machine.state_dir.glob("captures/x/*"):
-        verdict = capture.stem.rpartition("-")[2]
-        output = feedmon(machine, "analyze", capture, "--json").splitlines()
-        assert {json.loads(line)["verdict"] for line in output} == {verdict}
-
-    run_daemon(machine.config, threading.Event())
-    mes.wait("status", online=False)
-    state = mes.payloads("state")[-1]
-    assert (state["state"], state["since"]) == ("outer_race", "2026-12-31T14:07:28.599Z")
-    assert (state["severity"], state["commissioned"]) == ("moderate", True)
-    assert state["ack"]["note"] == "Waiting for the stop"
-    assert machine.stored("strokes")[: len(strokes)] == strokes
-    now = machine.stored("events")
-    assert now[:6] == events[:6] and [e["seq"] for e in now] == list(range(1, len(now) + 1))

@@ -33,7 +33,7 @@ def test_a_fault_reaches_the_mes_with_its_evidence_and_is_stored(machine, mes, b
     assert machine.stored("strokes") == mes.payloads("stroke")
     alarm = mes.wait("event", to="outer_race")
     judge = load_judges(machine.config)["x"]
-    assert (alarm["model"], alarm["baseline"]) == (judge.model_id, None)
+    assert (alarm["model"], alarm["baseline"]) == (judge.model_id, judge.baseline_id)
     assert alarm["evidence"]["outer_db"] > alarm["evidence"]["inner_db"]
     with Subscriber(broker.url) as late:
         state = late.wait("state")

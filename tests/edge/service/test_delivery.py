@@ -47,13 +47,13 @@ def test_a_replay_with_no_broker_fails_and_the_next_run_delivers_its_events(
     broker.stop()
     with monkeypatch.context() as patch, pytest.raises(ServiceError, match="cannot be reached"):
         patch.setattr(outputs, "PATIENCE_S", 0.5)
-        machine.replay(*4 * [moves(1), moves(1, "outer_race")])
+        machine.replay(*4 * [moves(2), moves(1, "outer_race")])
     assert caplog.text.count("cannot be reached") == 1
     broker.start()
     # More events wait than fit in memory.
     monkeypatch.setattr(history_writer, "MAX_HELD", 4)
     with Subscriber(broker.url) as mes:
-        machine.replay(moves(1))
+        machine.replay(moves(2))
         mes.wait("status", online=False)
     assert len(changes(mes.payloads("event"))) == 9
     assert mes.payloads("event") == machine.stored("events")

@@ -28,7 +28,7 @@ def test_an_event_is_on_disk_before_it_is_published(machine, mes, monkeypatch):
     write, writing, written = store.write, threading.Event(), threading.Event()
 
     def slow_write(db, transaction):
-        if changes(transaction.events):
+        if any(event.kind == "state" for event in transaction.events):
             writing.set()
             written.wait()
         write(db, transaction)

@@ -12,8 +12,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from edge.service.condition_metrics import AxisCondition
-from edge.text import moment, timestamp
+from edge.service.condition_metrics import ConditionMetrics
+from edge.text import moment
+from tests.edge import made
 from tests.edge.broker import free_port, wait_for
 from tests.edge.service.rig import Machine, moves
 
@@ -26,9 +27,8 @@ def shipped(pytestconfig):
 
 
 def test_gauges_follow_the_state_the_last_stroke_and_a_shock():
-    state = {"axis": "x", "state": "abnormal", "status": "ok", "severity": "moderate", "ack": None}
-    state |= {"live": True, "commissioned": True, "last_judged": timestamp(moment(NOW - 90))}
-    condition = AxisCondition(lambda: [state], lambda: moment(NOW))
+    state = {"state": "abnormal", "severity": "moderate", "last_judged": moment(NOW - 90)}
+    condition = ConditionMetrics(lambda: [made.state(**state)], lambda: moment(NOW))
 
     def gauges():
         samples = (sample for metric in condition.collect() for sample in metric.samples)
@@ -40,17 +40,15 @@ def test_gauges_follow_the_state_the_last_stroke_and_a_shock():
     assert not {("growth_db",), ("evidence_db", "nut"), ("shock_peak_g",)} & gauges().keys()
     state |= {"component": "nut", "growth_db": 7.5, "notices": [{"code": "backlash", "text": ""}]}
     for verdict, level_db in (("abnormal", 14), ("unknown", 40)):
-        evidence = {"nut_db": level_db, "guide_db": None}
-        condition.observe("stroke", {"axis": "x", "verdict": verdict, "evidence": evidence})
-    shock = {"axis": "x", "kind": "shock", "time": timestamp(moment(NOW - 5)), "peak_g": 43}
-    condition.observe("event", shock)
+        condition.observe(made.stroke(verdict=verdict, evidence=made.evidence(nut_db=level_db)))
+    state["shock"] = {"time": moment(NOW - 5), "peak_g": 43, "position_mm": None}
     expected = {("code",): 2, ("severity",): 2, ("growth_db",): 7.5, ("evidence_db", "nut"): 14}
     expected |= {("component", "nut"): 1, ("component", "screw"): 0, ("notice", "backlash"): 1}
-    expected |= {("last_judged_age_seconds",): 90, ("shock_age_seconds",): 5}
+    expected |= {("last_judged_age_seconds",): 90, ("shock_age_seconds",): 5, ("finding", "nut"): 1}
     assert expected.items() <= gauges().items()
     assert ("evidence_db", "guide") not in gauges()
 
-    condition.observe("event", {"axis": "x", "kind": "ack", "to": "repaired"})
+    condition.observe(made.event(kind="ack", before="abnormal", after="repaired"))
     assert ("evidence_db", "nut") not in gauges()
 
 

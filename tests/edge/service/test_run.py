@@ -66,7 +66,7 @@ def test_real_recordings_raise_the_alarm_and_a_kill_leaves_the_will(tmp_path, da
         mes.wait("state", state="outer_race")
         process.kill()
         mes.wait("status", online=False)
-    assert changes(mes.payloads("event")) == [("unknown", "healthy"), ("healthy", "outer_race")]
+    assert changes(mes.payloads("event")) == [("unknown", "outer_race")]
     assert mes.payloads("stroke")[-1]["file"].endswith("OR5_600.wav")
     with Subscriber(broker.url) as late:
         assert late.wait("state", axis="x")["state"] == "outer_race"

@@ -11,13 +11,10 @@ from edge.mqtt.outbox import Outbox
 from edge.problems import ProblemLog
 from edge.sparkplug.node import EdgeNode
 from edge.sparkplug.payload import REBIRTH
-from edge.text import moment, timestamp
+from edge.text import moment
+from tests.edge import made
 from tests.edge.broker import Broker, Subscriber, wait_for
 from tests.edge.service.rig import Machine, moves
-
-STATE = {"axis": "x", "state": "healthy", "since": timestamp(moment(1.8e9)), "severity": None}
-STATE |= {"status": "ok", "reason": None, "ack": None, "last_judged": None}
-STATE |= {"commissioned": True, "live": True}
 
 
 class Host:
@@ -73,8 +70,8 @@ def node(url, folder, **settings):
 
 
 def beat(outbox, **fields):
-    outbox.retain(STATE | fields)
-    outbox.retain({"version": "1"})
+    outbox.retain(made.state(**fields))
+    outbox.retain(made.status())
 
 
 def test_the_daemon_is_born_tells_of_an_alarm_and_dies(tmp_path, broker, host):
@@ -105,9 +102,9 @@ def test_sequence_numbers_through_a_rebirth_a_lost_connection_and_a_restart(
         for command in (b"\xff junk", *reference("encode", [asking])):
             host.client.publish("spBv1.0/plant/NCMD/vmc", command)
         host.wait("NBIRTH", 2)
-        shock = {"kind": "shock", "id": "1", "time": STATE["since"], "peak_g": 43}
-        outbox.add_event({"axis": "retired"} | shock)
-        outbox.add_event({"axis": "x"} | shock)
+        outbox.add_event(made.event(axis="retired", kind="ack", before="ball", after="repaired"))
+        shock = {"time": made.TIME, "peak_g": 43, "position_mm": None}
+        beat(outbox, state="abnormal", component="nut", growth_db=7.5, shock=shock)
         host.wait("NDATA", 2)
         # The broker drops the node for another client of its id, and sends its will.
         close(connect(MqttSettings(url=broker.url), "node"))

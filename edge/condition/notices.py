@@ -1,10 +1,11 @@
-"""Changes that are too small for an alarm, from the measures of healthy strokes."""
+"""Changes that are too small for an alarm, and when a rise in level no longer is."""
 
 from collections.abc import Mapping
 from statistics import median
 
 from pydantic import BaseModel
 
+from edge.condition.setup import Way
 from edge.sentences import say
 from models import reasons
 
@@ -24,6 +25,16 @@ _RISES_DB = {"rising_impacts": 1.2, "rising_level": 2.0}
 _STROKES, _STROKES_A_DAY = 6, 15
 _DAYS_IN_A_ROW, _FIRST_DAYS = 3, 5
 _DAYS_KEPT = _DAYS_IN_A_ROW + _FIRST_DAYS
+# Cold grease makes a sound axis louder by up to this, and it is warm again within hours. So less
+# is an alarm only if it is still there on the next day, whenever the test cycle then runs.
+COLD_DB, NEXT_DAY_S = 10.0, 18 * 3600
+
+
+class LoudRun(BaseModel):
+    """One direction's strokes that were only louder, with no healthy test stroke between."""
+
+    began_s: float
+    strokes: int = 0
 
 
 class Notices(BaseModel):
@@ -35,6 +46,22 @@ class Notices(BaseModel):
     # Of the first days with this baseline, so that no rise is too slow to show.
     usual: dict[str, float] = {}
     today: int = 0
+    loud: dict[Way, LoudRun] = {}
+
+    def louder(self, way: Way, db: float, now_s: float, needed: int) -> bool:
+        """Whether a stroke that is only louder counts towards an alarm."""
+        run = self.loud.setdefault(way, LoudRun(began_s=now_s))
+        run.strokes += 1
+        if run.strokes >= needed:
+            self.active["louder_today"] = say(reasons.NOTICES["louder_today"].of(value=db))
+        return db >= COLD_DB or now_s - run.began_s >= NEXT_DAY_S
+
+    def usual_level(self, way: Way) -> None:
+        """A test stroke was healthy."""
+        for each in (way, "rapids"):
+            self.loud.pop(each, None)
+        if not self.loud:
+            self.active.pop("louder_today", None)
 
     def add(self, drift: Mapping[str, float], day: int) -> None:
         for code in _RISES_DB if day != self.today else ():

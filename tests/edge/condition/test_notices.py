@@ -1,8 +1,8 @@
 import pytest
 
 from drivers.sim.source import simulate
+from edge.condition.notices import Notices
 from edge.pipeline.axis import AxisSetup
-from edge.pipeline.notices import Notices
 from edge.pipeline.pipeline import Pipeline
 from tests.models.diagnosis.axis import judge, strokes
 
@@ -21,11 +21,11 @@ from tests.models.diagnosis.axis import judge, strokes
 def test_a_small_change_gives_its_notice_and_leaves_the_state(settings, code):
     pipeline = Pipeline({"x": AxisSetup(judge(), 10)})
     list(pipeline.play(simulate(moves=6, seed=3, **settings)))
-    assert list(pipeline["x"].notices.active) == [code] * bool(code)
+    assert [notice.code for notice in pipeline["x"].alarm.notices] == [code] * bool(code)
     assert pipeline["x"].alarm.state == "healthy"
     if code:
         list(pipeline.play(simulate(moves=5, seed=4)))
-        assert not pipeline["x"].notices.active
+        assert not pipeline["x"].alarm.notices
 
 
 def test_a_growing_fault_gives_a_notice_while_it_is_still_healthy():

@@ -1,0 +1,7 @@
+from pathlib import Path
+
+from edge.messages import MESSAGES
+from edge.schemas import schema_text
+
+for leaf in MESSAGES:
+    Path(__file__).with_name(f"{leaf}.json").write_text(schema_text(leaf), encoding="utf-8")
