@@ -3,12 +3,12 @@
 import uuid
 from dataclasses import replace
 
+from edge.condition.clocks import Recordings
 from edge.history.earlier import MOST_STROKES, Label, least_needed
 from edge.history.latest import Latest
 from edge.history.trend import stroke_point
 from edge.pipeline.outgoing import event_message, stroke_message
 from edge.pipeline.results import Change, JudgedStroke, Result
-from edge.report.clocks import Recordings
 from edge.report.content import AxisReport, ComponentPoint, Event, Report, ShownStroke
 from edge.sentences import say
 from models.physics.bearing import Orders

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from edge.condition.clocks import Clock
 from edge.config.settings import DebounceSettings
 from edge.history.latest import Latest
 from edge.history.records import Json as Message
 from edge.history.trend import TrendPoint
 from edge.pipeline.results import MoveSamples
-from edge.report.clocks import Clock
 from models.diagnosis.judgement import Profile, Spectrum
 from models.physics.bearing import Orders
 from models.stroke import Direction

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.condition.clocks import DAY_S
 from edge.condition.votes import GROWTH_STROKES
-from edge.report.clocks import DAY_S
 from edge.report.content import AxisReport
 from models.verdicts import FAULTS
 

@@ -7,10 +7,10 @@ from operator import attrgetter
 from markupsafe import Markup
 
 from drivers.settings import is_live
+from edge.condition.clocks import DAY_S, Calendar
 from edge.config import Config
 from edge.history.reader import History
 from edge.history.records import Json as Message
-from edge.report.clocks import DAY_S, Calendar
 from edge.report.content import (
     Absence,
     AxisReport,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from edge.condition.clocks import DAY_S, Clock, counted
 from edge.report import words
-from edge.report.clocks import DAY_S, Clock, counted
 from edge.report.content import AxisReport, Finding
 from edge.report.growth import STEADY_DB, measure_growth
 from edge.report.words import TROUBLES, describe, sentence

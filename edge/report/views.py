@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from edge.condition.clocks import Clock
 from edge.report import words
-from edge.report.clocks import Clock
 from edge.report.content import BEARING_PARTS, AxisReport, Event, ShownStroke
 from edge.report.plots.chart import PART_NAMES, Chart
 from edge.report.plots.spectrum import blamed_parts, spectrum_chart

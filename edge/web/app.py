@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request, send_file
 
+from edge.condition.clocks import Calendar
 from edge.console.message import excerpt
 from edge.report import words
-from edge.report.clocks import Calendar
 from edge.report.content import AxisReport
 from edge.report.shell.html import render
 from edge.report.shell.scripts import chart_scripts

@@ -4,11 +4,11 @@ import threading
 import uuid
 from typing import Any
 
+from edge.condition.clocks import Calendar
 from edge.console.axis import CONCERNS, Now, Row
 from edge.console.message import Fields
 from edge.console.words import acknowledgement
 from edge.report import words
-from edge.report.clocks import Calendar
 from edge.web.plant import ABSENCES, AxisKey, HeardPlant, finding_of
 from edge.web.recent import severity_of
 from models.verdicts import FAULTS

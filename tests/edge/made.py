@@ -2,7 +2,7 @@
 
 import uuid
 
-from edge.messages import EventMessage, StateMessage, StatusMessage, StrokeMessage
+from edge.messages import EventMessage, Finding, StateMessage, StatusMessage, StrokeMessage
 from edge.text import moment
 
 TIME = moment(1.8e9)
@@ -20,6 +20,12 @@ def state(**fields):
     usual |= dict.fromkeys(("severity", "ack", "reason", "last_judged", "commissioned_at"))
     return StateMessage.model_validate(
         OF_AXIS | usual | {"skipped": {}, "heartbeat_s": 30} | fields
+    )
+
+
+def finding(**fields):
+    return Finding.model_validate(
+        {"id": "1", "since": TIME, "seq": 1, "severity": "slight"} | fields
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.report.clocks import DAY_S, Calendar, Clock
+from edge.condition.clocks import DAY_S, Calendar, Clock
 from edge.report.content import AxisReport
 from edge.report.plots.chart import Layer, Span
 from models.stroke import Floats

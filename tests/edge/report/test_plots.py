@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from edge.condition.clocks import DAY_S, Calendar, Recordings
 from edge.history.latest import Latest
 from edge.history.trend import stroke_point
 from edge.pipeline.outgoing import stroke_message
-from edge.report.clocks import DAY_S, Calendar, Recordings
 from edge.report.content import AxisReport, ComponentPoint, Report, ShownStroke
 from edge.report.page import write_report
 from edge.report.plots.time_axis import COLUMNS

@@ -1,7 +1,7 @@
 import pytest
 
+from edge.condition.clocks import DAY_S, Calendar
 from edge.history.trend import TrendPoint
-from edge.report.clocks import DAY_S, Calendar
 from edge.report.content import Absence, AxisReport, Event
 from edge.report.story import tell
 from models.physics.bearing import Orders
