@@ -93,9 +93,7 @@ class AxisHistory:
             message = stroke_message("", "sim", judged)
             self._batch.strokes.append(StrokeEntry(self._axis, stroke_point(time, judged), message))
             if judged.judgement.verdict != "unknown":
-                self._latest[judged.stroke.direction] = latest = Latest.of(
-                    time, judged, message.as_json()
-                )
+                self._latest[judged.stroke.direction] = latest = Latest.of(time, judged, message)
                 # Only a stretch's last few, or a year would take minutes to store.
                 self._earlier += [latest] * (len(strokes) - number <= kept)
             self._alarm.advance(0, judged.time)

@@ -92,13 +92,13 @@ def _source_at(state_dir: Path, axis: str, time: str) -> str:
     """What version 0.1.0 ran on just before and just after that time, if the two agree."""
     try:
         with read_history(state_dir) as history:
-            # Only its events lack `live`. Later ones say nothing of how the axis was set up then.
-            events = [each for each in history.events(axis) if "seq" in each and "live" not in each]
+            # Later events say nothing of how the axis was set up then.
+            events = history.first_release_sources(axis)
     except (ServiceError, ValueError):
         return UNTOLD
     learnt = datetime.fromisoformat(time)
-    before = sum(datetime.fromisoformat(each["time"]) < learnt for each in events)
-    sources: set[str] = {each["source"] for each in events[max(0, before - 1) : before + 1]}
+    before = sum(then < learnt for then, _ in events)
+    sources = {source for _, source in events[max(0, before - 1) : before + 1]}
     if not sources or "sim" in sources:
         return "sim" if sources == {"sim"} else UNTOLD
     return "files" if "replay" in sources else sources.pop()

@@ -134,7 +134,7 @@ def judge(trial, heard, retained):
     with closing(sqlite3.connect(state_dir / "history.db")) as db:
         (integrity,) = db.execute("PRAGMA integrity_check").fetchone()
     with read_history(state_dir) as history:
-        stored = [event for event in history.events() if "seq" in event]
+        stored = [json.loads(event.payload()) for event in history.events() if event.seq]
     first = {}
     for event in heard:
         first.setdefault((event["axis"], event["seq"]), event)

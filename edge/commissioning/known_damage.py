@@ -75,12 +75,12 @@ class CheckedCollector(BaselineCollector):
     def _raised_now(self) -> str | None:
         with read_history(self._config.machine.state_dir) as history:
             state = history.states().get(self._axis)
-        if not state or state["state"] not in FAULTS:
+        if not state or state.state not in FAULTS:
             return None
         # What a trial found says nothing of the machine.
-        if is_live(self._config.axes[self._axis].source.driver) and not is_live(state["source"]):
+        if is_live(self._config.axes[self._axis].source.driver) and not state.live:
             return None
-        return ": ".join(filter(None, (state["state"], _cause(state.get("reason") or ""))))
+        return ": ".join(filter(None, (state.state, _cause(state.reason or ""))))
 
     def _refuse_raised(self) -> None:
         if self._raised and self._doubt:

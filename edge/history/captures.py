@@ -81,7 +81,7 @@ class CaptureStore:
         return True
 
     def add_latest(self, latest: Latest) -> bool:
-        target = latest_path(self._folder, latest.message["axis"], latest.message["direction"])
+        target = latest_path(self._folder, latest.message.axis, latest.message.direction)
         if not self._make_room(target, _bytes(latest.move)):
             return False
         with replacing(target) as path:

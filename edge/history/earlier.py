@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from edge.history.latest import Latest
+from edge.history.latest import KeptStroke
+from edge.messages import StrokeMessage
 from models.diagnosis.judgement import Profile, Spectrum
 from models.files import replacing
 
@@ -37,14 +37,6 @@ class Label(NamedTuple):
     verdict: str
 
 
-@dataclass(frozen=True)
-class EarlierStroke:
-    time: float
-    message: dict[str, Any]
-    spectrum: Spectrum | None
-    profile: Profile | None
-
-
 def least_needed(labels: Sequence[Label]) -> Label:
     """Dropping these leaves the recent strokes close together, and the old ones far apart."""
     newest = max(label.time for label in labels)
@@ -57,10 +49,10 @@ def least_needed(labels: Sequence[Label]) -> Label:
     return min(labels, key=worth.__getitem__)
 
 
-def keep_stroke(folder: Path, latest: Latest, limit_bytes: float) -> None:
+def keep_stroke(folder: Path, latest: KeptStroke, limit_bytes: float) -> None:
     """`limit_bytes` is for all axes."""
-    message, home = latest.message, folder / "earlier" / latest.message["axis"]
-    new = Label(round(latest.time, 3), _WAYS[message["direction"]], message["verdict"])
+    message, home = latest.message, folder / "earlier" / latest.message.axis
+    new = Label(round(latest.time, 3), _WAYS[message.direction], message.verdict)
     kept = _labelled(home)
     last = max((label for label in kept if label.way == new.way), default=None)
     if last and last.verdict == new.verdict and 0 <= new.time - last.time < _APART_S:
@@ -73,7 +65,7 @@ def keep_stroke(folder: Path, latest: Latest, limit_bytes: float) -> None:
         kept.pop(least_needed(list(kept))).unlink()
 
 
-def load_earlier(folder: Path, axis: str) -> list[EarlierStroke]:
+def load_earlier(folder: Path, axis: str) -> list[KeptStroke]:
     """The newest last."""
     found = []
     for label, path in sorted(_labelled(folder / "earlier" / axis).items()):
@@ -88,8 +80,8 @@ def _labelled(home: Path) -> dict[Label, Path]:
     return {Label(float(name[1]), name[2], name[3]): path for name, path in named if name}
 
 
-def _save(latest: Latest, path: Path) -> None:
-    facts: dict[str, Any] = {"version": VERSION, "message": latest.message}
+def _save(latest: KeptStroke, path: Path) -> None:
+    facts: dict[str, Any] = {"version": VERSION, "message": json.loads(latest.message.payload())}
     arrays: dict[str, Any] = {}
     if spectrum := latest.spectrum:
         facts |= {"band_hz": spectrum.band_hz, "last_order": float(spectrum.orders[-1])}
@@ -101,7 +93,7 @@ def _save(latest: Latest, path: Path) -> None:
     np.savez_compressed(path, facts=np.frombuffer(json.dumps(facts).encode(), np.uint8), **arrays)
 
 
-def _load(time: float, path: Path) -> EarlierStroke:
+def _load(time: float, path: Path) -> KeptStroke:
     with path.open("rb") as file, np.load(file) as stored:
         facts = json.loads(stored["facts"].tobytes())
         arrays = {name: stored[name].astype(np.float32) for name in stored.files}
@@ -114,4 +106,4 @@ def _load(time: float, path: Path) -> EarlierStroke:
         spectrum = Spectrum(orders, now_db, arrays.get("baseline_db"), (low_hz, high_hz))
     if "level_db" in arrays:
         profile = Profile(arrays["centres_mm"], arrays["level_db"])
-    return EarlierStroke(time, facts["message"], spectrum, profile)
+    return KeptStroke(time, StrokeMessage.model_validate(facts["message"]), spectrum, profile)

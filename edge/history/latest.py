@@ -10,6 +10,7 @@ import numpy as np
 
 from drivers.block import Track
 from edge.errors import UsageError
+from edge.messages import StrokeMessage
 from edge.pipeline.results import JudgedStroke, MoveSamples
 from models.diagnosis.judgement import Profile, Spectrum
 from models.stroke import Direction
@@ -19,17 +20,22 @@ _FILES: dict[Direction | None, str] = {"+": "plus.npz", "-": "minus.npz", None: 
 
 
 @dataclass(frozen=True)
-class Latest:
+class KeptStroke:
+    """One whose evidence a reader can open."""
+
     time: float
-    # The stroke message, which has the direction and the judged stretch of the travel.
-    message: dict[str, Any]
+    message: StrokeMessage
     spectrum: Spectrum | None
     profile: Profile | None
+
+
+@dataclass(frozen=True)
+class Latest(KeptStroke):
     # Vibration only.
     move: MoveSamples
 
     @classmethod
-    def of(cls, time: float, judged: JudgedStroke, message: dict[str, Any]) -> "Latest":
+    def of(cls, time: float, judged: JudgedStroke, message: StrokeMessage) -> "Latest":
         move = replace(judged.move, track=Track(judged.move.track.accel_g), earlier=())
         return cls(time, message, judged.judgement.spectrum, judged.judgement.profile, move)
 
@@ -43,7 +49,7 @@ def save_latest(latest: Latest, path: Path) -> None:
     facts = {
         "version": VERSION,
         "time": latest.time,
-        "message": latest.message,
+        "message": json.loads(latest.message.payload()),
         "judgement": {
             "spectrum": latest.spectrum and asdict(latest.spectrum),
             "profile": latest.profile and asdict(latest.profile),
@@ -76,7 +82,8 @@ def _load(path: Path) -> Latest:
     spectrum = spectrum and Spectrum(**{key: _typed(key, each) for key, each in spectrum.items()})
     profile = profile and Profile(**{key: _typed(key, each) for key, each in profile.items()})
     move = MoveSamples(Track(accel_g), facts["rate_hz"], slice(*facts["gated"]))
-    return Latest(facts["time"], facts["message"], spectrum, profile, move)
+    message = StrokeMessage.model_validate(facts["message"])
+    return Latest(facts["time"], message, spectrum, profile, move)
 
 
 def _typed(key: str, value: Any) -> Any:

@@ -4,19 +4,26 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
 
 from edge.errors import ServiceError
 from edge.history.acks import Ack, read_ack, waiting_files
-from edge.history.database import NAME, is_damage, open_to_read
-from edge.history.earlier import EarlierStroke, load_earlier
-from edge.history.latest import Latest, load_latest
-from edge.history.records import AxisRecord, Json, read_record
+from edge.history.database import NAME, DamagedError, is_damage, open_to_read
+from edge.history.earlier import load_earlier
+from edge.history.latest import KeptStroke, Latest, load_latest
+from edge.history.records import AxisRecord, read_record
 from edge.history.transaction import Commissioned
 from edge.history.trend import COLUMNS, TrendPoint, from_row
-from edge.messages import EventMessage, StateMessage
+from edge.messages import EventMessage, Message, StateMessage, StrokeMessage
+from edge.pipeline.outgoing import heading
 from edge.sentences import say
 from models import reasons
+
+_M = TypeVar("_M", bound=Message)
 
 
 class History:
@@ -46,19 +53,14 @@ class History:
         records |= self.stored_records()
         return {axis: each.updated(self._copies.get(axis), acks) for axis, each in records.items()}
 
-    def states(self) -> dict[str, Json]:
+    def states(self) -> dict[str, StateMessage]:
         """The state message of every axis that was ever monitored."""
-        unsure = (
-            {
-                "state": "unknown",
-                "reason": say(reasons.NOT_STORED),
-                "reason_code": reasons.NOT_STORED.code,
-            }
-            if self._unstored
-            else {}
-        )
+        why = reasons.NOT_STORED
+        unsure = {"state": "unknown", "code": 0, "reason": say(why), "reason_code": why.code}
         return {
-            axis: record.state.as_json() | (unsure if record.state.state == "healthy" else {})
+            axis: record.state.model_copy(update=unsure)
+            if self._unstored and record.state.state == "healthy"
+            else record.state
             for axis, record in self.records().items()
         }
 
@@ -87,36 +89,51 @@ class History:
         )
         return [from_row(row) for row in rows]
 
-    def strokes(self, axis: str | None = None) -> Iterator[Json]:
-        """The messages of the strokes not yet thinned, in the order that they happened."""
-        return self._messages("strokes", axis)
+    def strokes(self, axis: str | None = None) -> Iterator[StrokeMessage]:
+        """Those not yet thinned, in the order that they happened."""
+        query = "strokes WHERE axis = coalesce(?, axis) ORDER BY number"
+        return self._messages(StrokeMessage, query, axis)
 
-    def recent_strokes(self, axis: str, strokes: int = 2000) -> list[Json]:
-        """The messages of the last so many, the newest last."""
-        rows = self._db.execute(
-            "SELECT message FROM strokes WHERE axis = ? ORDER BY time DESC LIMIT ?", (axis, strokes)
-        )
-        return [json.loads(message) for (message,) in rows][::-1]
+    def recent_strokes(self, axis: str, strokes: int = 2000) -> list[StrokeMessage]:
+        """The newest last."""
+        query = "strokes WHERE axis = ? ORDER BY time DESC LIMIT ?"
+        return list(self._messages(StrokeMessage, query, axis, strokes))[::-1]
 
-    def events(self, axis: str | None = None) -> list[Json]:
-        """In the order that they happened. One that the daemon has yet to record has no `seq`."""
-        events, records = list(self._messages("events", axis)), self._records(acks=[])
-        for ack in self._waiting_acks():
-            record = records.get(ack.axis)
-            applies = record and any(f.id in ack.findings for f in record.state.findings)
-            if record and applies and str(ack.id) not in record.acks and axis in (None, ack.axis):
-                given = ack.given.model_dump(mode="json")
-                events.append(
-                    {"time": given["time"], "axis": ack.axis, "kind": "ack", "id": str(ack.id)}
-                    | {"from": record.state.state, "to": ack.action, "ack": given}
+    def events(self, axis: str | None = None) -> list[EventMessage]:
+        """In the order that they happened. One that the daemon has yet to record has `seq` 0."""
+        query = "events WHERE axis = coalesce(?, axis) ORDER BY number"
+        return [*self._messages(EventMessage, query, axis), *self._unrecorded(axis)]
+
+    def _unrecorded(self, axis: str | None) -> Iterator[EventMessage]:
+        acks = [each for each in self._waiting_acks() if axis in (None, each.axis)]
+        records = self._records(acks=[]) if acks else {}
+        for ack in acks:
+            if not (record := records.get(ack.axis)) or str(ack.id) in record.acks:
+                continue
+            state = record.state
+            for number, finding in enumerate(f for f in state.findings if f.id in ack.findings):
+                yield EventMessage(
+                    **heading(state.machine, ack.axis, state.source, ack.time),
+                    kind="ack",
+                    id=ack.event_id(number),
+                    seq=0,
+                    before=state.state,
+                    after=ack.action,
+                    ack=ack.given,
+                    finding=finding,
                 )
-        return events
 
-    def _messages(self, table: str, axis: str | None) -> Iterator[Json]:
-        rows = self._db.execute(
-            f"SELECT message FROM {table} WHERE axis = coalesce(?, axis) ORDER BY number", (axis,)
-        )
-        return (json.loads(message) for (message,) in rows)
+    def first_release_sources(self, axis: str) -> list[tuple[datetime, str]]:
+        """The time and source of each event of version 0.1.0, which alone lack `live`."""
+        query = "events WHERE axis = ? AND json_type(message, '$.live') IS NULL ORDER BY number"
+        return [(each.time, each.source) for each in self._messages(EventMessage, query, axis)]
+
+    def _messages(self, kind: type[_M], rows: str, *values: object) -> Iterator[_M]:
+        for (message,) in self._db.execute(f"SELECT message FROM {rows}", values):
+            try:
+                yield kind.model_validate_json(message)
+            except ValidationError as error:
+                raise DamagedError(f"a stored {kind.leaf} is damaged") from error
 
     def last_unjudged(self, axis: str) -> str | None:
         """The reason of the newest `unknown` stroke."""
@@ -128,10 +145,8 @@ class History:
         return json.loads(row[0]).get("reason") if row else None
 
     def undelivered(self, limit: int) -> list[EventMessage]:
-        rows = self._db.execute(
-            "SELECT message FROM events WHERE NOT delivered ORDER BY number LIMIT ?", (limit,)
-        )
-        return [EventMessage.model_validate_json(message) for (message,) in rows]
+        query = "events WHERE NOT delivered ORDER BY number LIMIT ?"
+        return list(self._messages(EventMessage, query, limit))
 
     def commissionings(self, axis: str) -> list[Commissioned]:
         rows = self._db.execute("SELECT * FROM commissionings WHERE axis = ? ORDER BY time", [axis])
@@ -157,7 +172,7 @@ class History:
         """The last judged stroke in each direction, the newest last. Up to a minute behind."""
         return load_latest(self.folder, axis)
 
-    def earlier(self, axis: str) -> list[EarlierStroke]:
+    def earlier(self, axis: str) -> list[KeptStroke]:
         return load_earlier(self.folder, axis)
 
 

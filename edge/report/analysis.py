@@ -50,7 +50,9 @@ class Analysis:
         for label, stroke in self._strokes.items():
             if stroke.move and (label.way, label.verdict) == (new.way, new.verdict):
                 self._strokes[label] = replace(stroke, move=None)
-        self._strokes[new] = ShownStroke.of(Latest.of(time, judged, message))
+        self._strokes[new] = ShownStroke.of(
+            Latest.of(time, judged, stroke_message(self._machine, "replay", judged))
+        )
         if len(self._strokes) > MOST_STROKES:
             del self._strokes[least_needed(list(self._strokes))]
 

@@ -94,7 +94,9 @@ class ShownStroke:
 
     @classmethod
     def of(cls, latest: Latest) -> "ShownStroke":
-        return cls(latest.time, latest.message, latest.spectrum, latest.profile, latest.move)
+        return cls(
+            latest.time, latest.message.as_json(), latest.spectrum, latest.profile, latest.move
+        )
 
     @property
     def finding(self) -> Finding:

@@ -12,7 +12,6 @@ from pathlib import Path
 from edge.errors import UsageError
 from edge.history.reader import History
 from edge.history.records import Json as Message
-from edge.report.content import unix_time
 from edge.report.stored import stored_events
 from models.files import replacing
 from models.verdicts import COMPONENTS
@@ -77,7 +76,8 @@ def write_history(history: History, machine: str, axes: Iterable[str], path: Pat
         for axis in axes:
             hours = (p._asdict() | {"kind": "hour"} for p in history.trend(axis, strokes=0))
             strokes = (
-                message | {"kind": "stroke", "strokes": 1, "time": unix_time(message["time"])}
+                message.as_json()
+                | {"kind": "stroke", "strokes": 1, "time": message.time.timestamp()}
                 for message in history.strokes(axis)
             )
             events: Iterable[Message] = (

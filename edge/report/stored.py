@@ -1,8 +1,10 @@
 """A report's content, read from the history."""
 
+import json
 import math
 from collections.abc import Mapping
 from operator import attrgetter
+from typing import Any
 
 from markupsafe import Markup
 
@@ -28,6 +30,10 @@ SILENT_S = 600
 _START = Markup("Start <code>feedmon run</code>, then run the test cycle.")
 
 
+def _json(message: Any) -> Message:
+    return dict(json.loads(message.payload()))
+
+
 def lapse_hours(config: Config) -> dict[str, float]:
     return {name: axis.debounce.lapse_hours for name, axis in config.axes.items()}
 
@@ -43,7 +49,7 @@ def stored_report(
     """`axes` has each one's `lapse_hours`, or None if it has left the configuration."""
     states, reports = history.states(), []
     for name, hours in axes.items():
-        axis = _axis(history, name, states[name], now, running) if name in states else None
+        axis = _axis(history, name, _json(states[name]), now, running) if name in states else None
         reports.append(axis := axis or AxisReport(name))
         axis.lapse_hours = hours or axis.lapse_hours
         axis.drawn_from = now - days * DAY_S if days else -math.inf
@@ -52,7 +58,10 @@ def stored_report(
 
 def stored_events(history: History, axis: str) -> list[Event]:
     """With the commissionings, in time order."""
-    events = [Event.of(unix_time(message["time"]), message) for message in history.events(axis)]
+    events = [
+        Event.of(unix_time(message["time"]), message)
+        for message in map(_json, history.events(axis))
+    ]
     events += [Event(each.time, "commissioning") for each in history.commissionings(axis)]
     return sorted(events, key=attrgetter("time"))
 
@@ -63,7 +72,9 @@ def _axis(history: History, name: str, state: Message, now: float, running: bool
     strokes, finding = _strokes(history, name), Finding.of(state["state"], state)
     if record.live:
         # A trial that came before says nothing of the machine.
-        trials = [e for e in history.events(name) if "seq" in e and not is_live(e["source"])]
+        trials = [
+            e for e in map(_json, history.events(name)) if e["seq"] and not is_live(e["source"])
+        ]
         tried_until = unix_time(trials[-1]["time"]) if trials else -math.inf
         events = [event for event in events if event.time > tried_until]
         if trials:
@@ -108,7 +119,9 @@ def _axis(history: History, name: str, state: Message, now: float, running: bool
 
 
 def _strokes(history: History, axis: str) -> list[ShownStroke]:
-    strokes = [ShownStroke(e.time, e.message, e.spectrum, e.profile) for e in history.earlier(axis)]
+    strokes = [
+        ShownStroke(e.time, _json(e.message), e.spectrum, e.profile) for e in history.earlier(axis)
+    ]
     # The latest may be among the earlier too, there without their samples.
     strokes += map(ShownStroke.of, history.latest(axis))
     unique = {(round(each.time, 3), each.message["direction"]): each for each in strokes}
@@ -118,7 +131,9 @@ def _strokes(history: History, axis: str) -> list[ShownStroke]:
 def _component_points(
     history: History, axis: str, strokes: list[ShownStroke]
 ) -> list[ComponentPoint]:
-    judged = (each for each in history.recent_strokes(axis) if each["verdict"] != "unknown")
+    judged = (
+        each for each in map(_json, history.recent_strokes(axis)) if each["verdict"] != "unknown"
+    )
     recent = [ComponentPoint.of(unix_time(each["time"]), each) for each in judged]
     older = (each for each in strokes if not recent or each.time < recent[0].time)
     return [ComponentPoint.of(each.time, each.message) for each in older] + recent

@@ -148,7 +148,7 @@ class AxisPublisher:
         self._save_due, self._last_stroke, self._captured = 0.0, judged.stroke, {}
         if verdict != "unknown" or judged.judgement.obstacle == "baseline":
             self._changed |= verdict != "unknown" and self.state.last_judged is None
-            self._latest[judged.stroke.direction] = Latest.of(point.time, judged, message.as_json())
+            self._latest[judged.stroke.direction] = Latest.of(point.time, judged, message)
         if verdict == judged.state == "healthy" and self._clock() >= self._reference_due:
             self._reference_due = self._clock() + self._reference_s
             path = capture_path(self.name, judged.time, self._alarm.seq, REFERENCE)

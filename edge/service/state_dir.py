@@ -125,7 +125,7 @@ def await_daemon(folder: Path, ack: Ack, timeout_s: float = 15.0) -> bool | None
             return None
         time.sleep(0.1)
     with read_history(folder) as history:
-        return any(event["id"] == str(ack.id) for event in history.events(ack.axis))
+        return any(event.id == ack.id for event in history.events(ack.axis))
 
 
 def _text(argument: str) -> str:

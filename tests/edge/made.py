@@ -1,5 +1,6 @@
 """Whole messages, from the fields that a test cares about."""
 
+import json
 import uuid
 
 from edge.messages import EventMessage, Finding, StateMessage, StatusMessage, StrokeMessage
@@ -8,6 +9,11 @@ from edge.text import moment
 TIME = moment(1.8e9)
 HEADING = {"schema": 1, "time": TIME, "machine": "vmc"}
 OF_AXIS = HEADING | {"axis": "x", "source": "nidaq"}
+
+
+def sent(message):
+    """As a subscriber in any language gets it."""
+    return json.loads(message.payload())
 
 
 def status(**fields):

@@ -19,7 +19,7 @@ def test_a_message_is_the_same_once_sent_and_parsed(make):
     message = make()
     parsed = MESSAGES[message.leaf].model_validate_json(message.payload())
     assert (parsed, parsed.payload()) == (message, message.payload())
-    assert message.as_json()["schema"] == 1
+    assert made.sent(message)["schema"] == 1
 
 
 def test_an_earlier_releases_alarm_reads_as_findings_that_keep_their_ids():
@@ -32,7 +32,7 @@ def test_an_earlier_releases_alarm_reads_as_findings_that_keep_their_ids():
 
 
 def test_a_newer_releases_alarm_is_not_dropped_for_a_name_or_field_that_is_new():
-    sent = made.state(state="abnormal").as_json()
+    sent = made.sent(made.state(state="abnormal"))
     sent |= {"component": "gearbox", "candidates": ["gearbox", "nut"], "mood": "grim"}
     parsed = StateMessage.model_validate(sent)
     assert (parsed.state, parsed.component, parsed.candidates) == ("abnormal", None, ["nut"])

@@ -10,6 +10,7 @@ from drivers.block import Track
 from edge.history.captures import Capture, CaptureStore, drop_least_needed
 from edge.history.latest import Latest
 from edge.pipeline.results import MoveSamples
+from tests.edge import made
 
 MOVE = MoveSamples(Track(np.zeros(250_000, np.float32)), 10_000, slice(0, 1), 600.0)
 
@@ -24,7 +25,7 @@ def kept(folder, room, names):
     store = CaptureStore(folder, limit_bytes)
     for age, name in enumerate(names.split()):
         if name.endswith("/plus"):
-            store.add_latest(Latest(age, {"axis": name[0], "direction": "+"}, None, None, MOVE))
+            store.add_latest(Latest(age, made.stroke(axis=name[0]), None, None, MOVE))
         else:
             store.add_capture(capture(name))
         files = list(folder.glob("*/*/*"))

@@ -136,7 +136,7 @@ def test_the_latest_stroke_comes_back_in_full(tmp_path):
     judgement = Judgement("ball", 600.0, spectrum=spectrum, profile=profile(2.5, 1, np.nan))
     move = MoveSamples(Track(samples), 10_240.0, slice(1, 2))
     CaptureStore(tmp_path, 1e6).add_latest(
-        Latest(7.0, {"axis": "x", "direction": "-"}, judgement.spectrum, judgement.profile, move)
+        Latest(7.0, made.stroke(direction="-"), judgement.spectrum, judgement.profile, move)
     )
     with read_history(tmp_path) as history:
         (latest,) = history.latest("x")

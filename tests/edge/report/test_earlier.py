@@ -5,10 +5,11 @@ import pytest
 from benchmarks.histories import DAY_S
 from edge.history.earlier import FEWEST_STROKES, MOST_STROKES, keep_stroke, load_earlier
 from edge.history.latest import Latest
+from tests.edge import made
 
 
 def keep(folder, judged, time, verdict="healthy", limit_bytes=1e9):
-    message = {"axis": "x", "direction": judged.stroke.direction, "verdict": verdict}
+    message = made.stroke(direction=judged.stroke.direction, verdict=verdict)
     keep_stroke(folder, Latest.of(time, judged, message), limit_bytes)
 
 

@@ -13,6 +13,7 @@ from edge.report.plots.time_axis import COLUMNS
 from edge.report.plots.travel import MAP_COLUMNS
 from edge.report.plots.waveform import scalogram
 from edge.report.views import view_of
+from tests.edge import made
 from tests.edge.report.reading import charts, labels, words
 
 
@@ -27,7 +28,11 @@ def outer_curve(view):
 
 
 def shown(judged, **fields):
-    return ShownStroke.of(Latest.of(1, judged, stroke_message("vmc", "sim", judged) | fields))
+    return ShownStroke.of(
+        Latest.of(
+            1, judged, made.stroke(**made.sent(stroke_message("vmc", "sim", judged)) | fields)
+        )
+    )
 
 
 def test_the_scalogram_finds_a_burst_in_time_and_frequency():

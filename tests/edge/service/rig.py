@@ -15,12 +15,14 @@ from drivers.sim.source import simulate
 from edge.config import load_config
 from edge.history.reader import read_history
 from edge.judges import commissioning_path
+from edge.messages import Message
 from edge.pipeline.extractor import extract_strokes
 from edge.service.daemon import run_daemon
 from models.diagnosis.commissioning import Origin, save_commissioning
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
 from models.training.adaptation import commission
+from tests.edge import made
 from tests.edge.broker import wait_for
 
 # Short, to be cheap, and long enough to name a part.
@@ -128,7 +130,9 @@ class Machine:
     def stored(self, what, *arguments):
         with read_history(self.state_dir) as history:
             found = getattr(history, what)(*arguments)
-            return found if isinstance(found, dict) else list(found)
+            if isinstance(found, dict):
+                return {axis: made.sent(each) for axis, each in found.items()}
+            return [made.sent(each) if isinstance(each, Message) else each for each in found]
 
 
 def changes(events, kind="state"):

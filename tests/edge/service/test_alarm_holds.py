@@ -167,7 +167,7 @@ def test_with_neither_disk_nor_broker_a_running_monitor_is_not_called_healthy(
     broker.stop()
     monkeypatch.setattr("edge.service.state_dir._cannot_be_written", lambda folder: True)
     with machine.running(), current_history(machine.config) as history:
-        assert history.states()["x"]["state"] == "unknown"
+        assert history.states()["x"].state == "unknown"
 
 
 def shifted_clock(monkeypatch, seconds):

@@ -40,7 +40,7 @@ def test_a_fault_reaches_the_mes_with_its_evidence_and_is_stored(machine, mes, b
     assert (state["state"], state["since"]) == ("outer_race", alarm["time"])
     assert state["last_judged"] == mes.payloads("stroke")[-1]["time"]
     assert state["skipped"] == {"too_short": 2}
-    assert [latest.message["verdict"] for latest in machine.stored("latest", "x")] == 2 * [
+    assert [latest.message.verdict for latest in machine.stored("latest", "x")] == 2 * [
         "outer_race"
     ]
     assert len(machine.stored("monitored", "x")) >= 1
