@@ -43,6 +43,8 @@ Severity = Literal["slight", "moderate", "severe"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 Status = Literal["starting", "ok", "no_position", "no_data", "sensor_fault"]
 Action = Literal["acknowledged", "repaired", "dismissed"]
+# `quiet` is well under its loudest. A spall that wears smooth does that, so it is no better.
+Trend = Literal["too_early", "steady", "growing", "quiet"]
 EventKind = Literal["state", "finding", "severity", "status", "ack", "shock"]
 
 # What each kind of event goes from, and to.
@@ -100,6 +102,35 @@ class Shock(BaseModel):
     position_mm: Figure
 
 
+class Outlook(BaseModel):
+    """When the next severity is due, at the present rate. It is no remaining life."""
+
+    severity: Severity
+    earliest: Time
+    latest: Time
+
+
+class Sisters(BaseModel):
+    """The axes of this name on the other machines of this type."""
+
+    count: Count
+    # Of their `level_g`, and this axis's over it.
+    median_g: Figure
+    above_db: Figure
+    stands_out: bool
+
+
+class Learnt(BaseModel):
+    """A commissioning."""
+
+    time: Time
+    level_g: Figure = None
+    # What the person said of it: an inspected noise, known damage, or another sensor.
+    accepted: list[Literal["noise", "damage", "sensor"]] = []
+    # Levels since then are multiplied by it, so that a change of sensor leaves no step.
+    gain: float = Field(default=1.0, gt=0, lt=1e9)
+
+
 class Damage(BaseModel):
     """What strokes show of one fault."""
 
@@ -109,6 +140,8 @@ class Damage(BaseModel):
     from_mm: Figure = None
     to_mm: Figure = None
     order: Figure = None
+    # The RMS of its own impacts, without the healthy noise, and how much that has grown.
+    impacts_g: Figure = None
     growth_db: Figure = None
     reason: str | None = None
     reason_code: str | None = None
@@ -142,7 +175,11 @@ class Finding(Damage):
     # Of the event that raised it.
     seq: Count
     severity: Severity
+    highest_db: Figure = None
+    trend: Trend = "too_early"
+    # Only while it is `growing`. A severe finding has no outlook.
     doubling_days: Figure = None
+    outlook: Outlook | None = None
     ack: Acknowledgement | None = None
 
 
@@ -207,6 +244,9 @@ class StateMessage(AxisMessage):
     component: Named = None
     candidates: Candidates = []
     growth_db: Figure = None
+    level_g: Figure = None
+    type: str | None = None
+    sisters: Sisters | None = None
     ack: Acknowledgement | None
     # Worst first.
     findings: list[Finding] = []
@@ -275,7 +315,11 @@ class StrokeMessage(Grounds, AxisMessage):
     leaf = "stroke"
 
     verdict: Verdict
+    # These three are the axis's, once this stroke had counted.
     state: Verdict
+    severity: Severity | None = None
+    doubling_days: Figure = None
+    level_g: Figure = None
     windows: Count
     moves: Annotated[int, Field(ge=1, le=2**53)] = 1
     direction: Literal["+", "-"] | None

@@ -1,6 +1,7 @@
 """A file, and what the user says about it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 
@@ -12,6 +13,8 @@ class Recording:
     label: str | None = None
     specimen: str | None = None
     load: str | None = None
+    # When it was recorded, with its time zone.
+    time: datetime | None = None
     # Seconds from the file's first sample.
     start_s: float | None = None
     end_s: float | None = None

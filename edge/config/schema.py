@@ -56,6 +56,8 @@ Name = Annotated[str, AfterValidator(_safe_name)]
 
 class MachineSettings(Settings):
     name: Name
+    # Axes of one name on machines of one type are compared.
+    type: str | None = Field(default=None, min_length=1, max_length=100)
     state_dir: LocalPath = Field(default=Path("state"), validate_default=True)
 
 

@@ -10,7 +10,7 @@ from edge.condition.stored import StoredCondition
 from edge.config.settings import DebounceSettings
 from edge.history.acks import Ack
 from edge.history.migration import migrated
-from edge.messages import StateMessage, Time
+from edge.messages import Learnt, StateMessage, Time
 from edge.pipeline.alarm import AxisAlarm
 from edge.pipeline.blindness import RunningSound
 from models.physics.bearing import Orders
@@ -28,6 +28,8 @@ class AxisRecord(BaseModel):
     state: StateMessage
     orders: Orders | None = None
     running: RunningSound | None = None
+    # Oldest first. Those of releases before 0.3.0 are in the `commissionings` table alone.
+    baselines: list[Learnt] = []
     # Ids of acknowledgements that are done but whose files may still be there.
     acks: list[str] = []
     # Counts by reason, for each hour of the last day.
