@@ -24,6 +24,7 @@ from edge.config.settings import (
     HistorySettings,
     MetricsSettings,
     MqttSettings,
+    NotifySettings,
 )
 from edge.errors import UsageError
 from models.errors import ModelError
@@ -192,6 +193,7 @@ class AxisConfig(Settings):
 class Config(Settings):
     machine: MachineSettings
     mqtt: MqttSettings = MqttSettings.model_validate({})
+    notify: NotifySettings | None = None
     history: HistorySettings = HistorySettings.model_validate({})
     metrics: MetricsSettings = MetricsSettings.model_validate({})
     inference: InferenceSettings = InferenceSettings()
@@ -203,6 +205,10 @@ class Config(Settings):
         if not 1 <= len(axes) <= MAX_AXES:
             raise ValueError(f"give between 1 and {MAX_AXES} tables such as [axes.x]")
         return axes
+
+    @property
+    def has_broker(self) -> bool:
+        return self.mqtt.is_set
 
     def pick_axis(self, name: str | None) -> str:
         """The axis that `--axis` means."""

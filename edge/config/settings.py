@@ -118,6 +118,11 @@ class MqttSettings(Settings):
         return self
 
     @property
+    def is_set(self) -> bool:
+        """If not, a broker on this PC is used when there is one, and is not missed."""
+        return bool(self.model_fields_set - {"heartbeat_s"})
+
+    @property
     def tls(self) -> bool:
         return urlsplit(self.url).scheme == "mqtts"
 
@@ -129,6 +134,19 @@ class MqttSettings(Settings):
     def port(self) -> int:
         parts = urlsplit(self.url)
         return parts.port or DEFAULT_PORTS[parts.scheme]
+
+
+class NotifySettings(Settings):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    urls_file: LocalPath
+
+    @field_validator("urls_file", mode="before")
+    @classmethod
+    def _is_no_url(cls, name: object) -> object:
+        if "://" in str(name):
+            raise ValueError("a URL is a secret: put it in a file of its own, and name that file")
+        return name
 
 
 class HistorySettings(Settings):

@@ -148,6 +148,15 @@ class History:
         query = "events WHERE NOT delivered ORDER BY number LIMIT ?"
         return list(self._messages(EventMessage, query, limit))
 
+    def events_after(self, event_id: str | None) -> Iterator[EventMessage]:
+        """There are none after an event that is not stored."""
+        rows = self._db.execute(
+            "SELECT message FROM events "
+            "WHERE number > (SELECT number FROM events WHERE id = ?) ORDER BY number",
+            (event_id,),
+        )
+        return (EventMessage.model_validate_json(message) for (message,) in rows)
+
     def commissionings(self, axis: str) -> list[Commissioned]:
         rows = self._db.execute("SELECT * FROM commissionings WHERE axis = ? ORDER BY time", [axis])
         return [Commissioned(*row) for row in rows]

@@ -23,6 +23,10 @@ class BrokerError(ServiceError):
     """No connection now; a later attempt may succeed."""
 
 
+class NoBrokerError(BrokerError):
+    """None is set and none was found, which is how a single machine may well run."""
+
+
 class _HungUp(BrokerError):
     """How a broker that speaks only 3.1.1 answers a version 5 client."""
 
@@ -100,9 +104,14 @@ def _connect(settings: MqttSettings, client_id: str, will: Will | None, *, v5: b
         ) from None
     except OSError as error:
         close(client)
+        if not settings.is_set:
+            raise NoBrokerError(
+                "no broker is set, and none runs on this PC; "
+                "set mqtt.url, or see this machine with `feedmon web --config`"
+            ) from None
         raise BrokerError(
             f"{broker} cannot be reached ({error.strerror or error}); "
-            "check that it runs, and mqtt.url"
+            "check that it runs, and mqtt.url, or empty [mqtt] to run with no broker"
         ) from None
     if answers and not answers[0].is_failure:
         client.on_connect = None

@@ -15,7 +15,7 @@ from edge.config.settings import MqttSettings
 from edge.errors import UsageError
 from edge.history.records import Json
 from edge.messages import StateMessage
-from edge.mqtt.client import BrokerError, Will, close, connect, make_client
+from edge.mqtt.client import BrokerError, NoBrokerError, Will, close, connect, make_client
 from edge.mqtt.outbox import Outbox, OutgoingMessage
 from edge.mqtt.retained import is_leftover, own_copy, payload_of, read_retained
 from edge.mqtt.sender import Sender
@@ -64,6 +64,8 @@ class BrokerConnection(threading.Thread):
         self._predecessor: object = None
         self._duplicate_until = 0.0
         self.leaving = False
+        # None is set, and this run has found none.
+        self.absent = False
         # Why there is no connection, and since when by time.monotonic().
         self.trouble: str | None = f"broker {settings.url} has not answered yet"
 
@@ -90,15 +92,23 @@ class BrokerConnection(threading.Thread):
                 if not self.asked:
                     self._read_back(client)
             except (BrokerError, UsageError) as error:
-                if str(error) != self.trouble:
-                    log.warning("%s. Monitoring goes on, and events wait on disk", error)
-                self.trouble = str(error)
-                self.tried.set()
+                self._failed(error)
             else:
                 began = time.monotonic()
                 self._serve(client)
                 retry.lasted(time.monotonic() - began)
             self._closing.wait(retry.next_s())
+
+    def _failed(self, error: Exception) -> None:
+        self.absent = isinstance(error, NoBrokerError) and not self._connections
+        self._outbox.counts_drops = not self.absent
+        if str(error) != self.trouble:
+            if self.absent:
+                log.info("no broker is set, so nothing is published. Everything else works")
+            else:
+                log.warning("%s. Monitoring goes on, and events wait on disk", error)
+        self.trouble = str(error)
+        self.tried.set()
 
     def _read_back(self, client: Client) -> None:
         """Before this run's messages replace those of the last."""
@@ -126,7 +136,7 @@ class BrokerConnection(threading.Thread):
         self._problem_log.count("reconnections", bool(self._connections))
         self._connections += 1
         self._outbox.connected(tells_denials=client.protocol == MQTTv5)
-        self.trouble = None
+        self.trouble, self.absent, self._outbox.counts_drops = None, False, True
         try:
             self._exchange(client)
         finally:

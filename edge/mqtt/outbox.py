@@ -83,6 +83,8 @@ class Outbox:
         self._online = False
         # Nothing goes out until the broker's copies have been taken up.
         self.is_open = False
+        # With no broker, a stroke that gives way is lost to nobody.
+        self.counts_drops = True
         self._tells_denials = True
         self._queue: deque[OutgoingMessage] = deque()
         self._in_flight: list[OutgoingMessage] = []
@@ -135,7 +137,7 @@ class Outbox:
         while len(self._queue) > MAX_QUEUED:
             oldest = self._queue.popleft()
             if not oldest.retain:
-                self._problem_log.count("messages_dropped")
+                self._problem_log.count("messages_dropped", self.counts_drops)
             elif oldest == self._retained[oldest.topic]:
                 self._queue.append(oldest)
 

@@ -35,6 +35,7 @@ def run_daemon(
     sources: Sequence[Source] | None = None,
     *,
     replay: bool = False,
+    notify_trials: bool = False,
 ) -> None:
     """Until `stop` is set, or the sources have ended and all is delivered. Runs on any thread.
 
@@ -47,6 +48,7 @@ def run_daemon(
     with ExitStack() as parts:
         parts.enter_context(state_dir.hold(_made(folder)))
         outputs = parts.enter_context(closing(Outputs(config, machine, folder)))
+        outputs.notify_people(live=any(map(is_live, kinds.values())), trials=notify_trials)
         tap = parts.enter_context(closing(TapServer(config, folder, sources)))
         tap.start()
         acquisition = parts.enter_context(closing(Acquisition(tap.sources, outputs.problem_log)))

@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -91,6 +91,8 @@ class HistoryWriter(threading.Thread):
         self._reload = undelivered is None
         # The outbox is full, so new events queue on disk behind the others.
         self._spilling = False
+        # Is given each new event and state once, whether or not the broker has room for it.
+        self.on_kept: Callable[[list[EventMessage], list[StateMessage]], None] = lambda *_: None
         outbox.on_event_delivered = self._delivered
         self.undelivered = undelivered or []
         self._release(self.undelivered, [])
@@ -154,6 +156,7 @@ class HistoryWriter(threading.Thread):
 
     def _keep(self, work: Work, drained: bool, closing: bool) -> None:
         events, states = list(work.transaction.events), list(work.states)
+        new_events = events
         work.states.clear()
         self._problem_log.count("records_dropped", self._unsaved.absorb(work))
         attempt = bool(events) or closing or time.monotonic() >= self._retry_at
@@ -169,6 +172,8 @@ class HistoryWriter(threading.Thread):
         self._release(events, states)
         if work.recovered:
             self._outbox.open()
+        if new_events or states:
+            self.on_kept(new_events, states)
         if attempt and not self._retry_at:
             with self._attempting():
                 self._tidy()

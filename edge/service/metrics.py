@@ -63,8 +63,11 @@ class _Daemon(Collector):
         outputs = self.outputs
         for name, count in outputs.problem_log.counters.items():
             yield CounterMetricFamily(f"feedmon_{name}", "As in the status message", count)
+        if not outputs.connection.absent:
+            connected = float(not outputs.connection.trouble)
+            meaning = "1 while the broker is connected"
+            yield GaugeMetricFamily("feedmon_broker_connected", meaning, connected)
         for name, meaning, value in (
-            ("broker_connected", "1 while the broker is connected", not outputs.connection.trouble),
             (
                 "storage_failing",
                 "1 while the disk cannot be written",

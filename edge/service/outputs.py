@@ -1,11 +1,13 @@
-"""Everything downstream of the pipeline: the disk, the broker and the machine's status."""
+"""Everything downstream of the pipeline: the disk, the broker, notifications, the status."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from edge.config import Config
 from edge.errors import ServiceError
@@ -13,11 +15,17 @@ from edge.mqtt.connection import BrokerConnection
 from edge.mqtt.identity import daemon_id, monitor_id, sparkplug_id
 from edge.mqtt.outbox import MAX_QUEUED, Outbox
 from edge.mqtt.sender import Sender
+from edge.notify import LEDGER
 from edge.problems import ProblemLog
 from edge.service import systemd
 from edge.service.clock import WallClock
 from edge.service.history_writer import HistoryWriter
 from edge.sparkplug.node import EdgeNode
+
+if TYPE_CHECKING:
+    from edge.notify.notifier import Notifier
+
+log = logging.getLogger("feedmon")
 
 # How long a replay waits for a broker that is away.
 PATIENCE_S = 30.0
@@ -46,15 +54,38 @@ class Outputs:
         self._sparkplug = mqtt.sparkplug and EdgeNode(
             mqtt, sparkplug_id(mqtt, folder, replay), machine, folder, *shared
         )
+        self._config, self._folder = config, folder
+        self._notifier: Notifier | None = None
         self._axes: list[str] = []
         self._status: dict[str, Any] = {}
         self._news: object = None
         self._status_due = 0.0
         self._started = time.monotonic()
 
+    def notify_people(self, *, live: bool, trials: bool) -> None:
+        """Before `start`. `live` says that some axis is, and `trials` that the others count too."""
+        if not self._config.notify:
+            # Or the table's return, a year on, would send all that happened meanwhile.
+            with suppress(OSError):
+                (self._folder / LEDGER).unlink()
+        elif live or trials:
+            # Apprise takes 0.4 s and 35 MB, which a daemon that notifies nobody is spared.
+            from edge.notify.notifier import Notifier
+            from edge.notify.receivers import read_receivers
+
+            receivers = read_receivers(self._config.notify.urls_file)
+            self._notifier = Notifier(
+                receivers, self.sender.machine, self._folder, self.problem_log, trials=trials
+            )
+            self.history_writer.on_kept = self._notifier.take
+        else:
+            log.info("notify: this is a trial, so nobody is notified unless you add --notify")
+
     def start(self, axes: Collection[str], leftovers: Mapping[str, datetime]) -> None:
         """Returns once the broker has answered or failed to, so that its copies can come first."""
         self._started, self._axes = time.monotonic(), list(axes)
+        if self._notifier:
+            self._notifier.start()
         self.history_writer.start()
         if self._sparkplug:
             self._sparkplug.start()
@@ -63,13 +94,13 @@ class Outputs:
 
     @property
     def alive(self) -> bool:
-        threads = self.history_writer, self.connection, self._sparkplug
+        threads = self.history_writer, self.connection, self._sparkplug, self._notifier
         return all(thread.is_alive() for thread in threads if thread)
 
     @property
     def crowded(self) -> bool:
         """An unpaced source should wait, so that nothing of it is dropped."""
-        backlog = self.outbox.queued > MAX_QUEUED // 2
+        backlog = self.outbox.queued > MAX_QUEUED // 2 and not self.connection.absent
         return self.history_writer.crowded or (
             backlog and self._waited_s(self._started) < PATIENCE_S
         )
@@ -90,10 +121,12 @@ class Outputs:
             "axes": self._axes,
             "problems": self.problem_log.problems,
         }
-        news = (fields, [counters[name] for name in _LOSSES], self.connection.trouble)
+        trouble = None if self.connection.absent else self.connection.trouble
+        news = (fields, [counters[name] for name in _LOSSES], trouble)
         self._status = fields | {"counters": counters}
         if news != self._news:
-            summary = self.connection.trouble or next(iter(self.problem_log.problems), "monitoring")
+            well = "monitoring" + ", with no broker" * self.connection.absent
+            summary = trouble or next(iter(self.problem_log.problems), well)
             systemd.notify(f"STATUS={summary.splitlines()[0]}")
         if news != self._news or time.monotonic() >= self._status_due:
             self._news, self._status_due = news, time.monotonic() + self.sender.heartbeat_s
@@ -101,6 +134,8 @@ class Outputs:
 
     def deliver(self, stop: threading.Event, recover: Callable[[], None]) -> None:
         """At the end of a replay: wait until the broker has it all."""
+        if self.connection.absent:
+            return
         ended = time.monotonic()
         while not (self._delivered or stop.wait(0.02)):
             systemd.notify("WATCHDOG=1")
@@ -135,6 +170,8 @@ class Outputs:
             self._sparkplug.close()
         self.connection.close()
         self.history_writer.close()
+        if self._notifier:
+            self._notifier.close()
 
     def _linger(self) -> None:
         deadline = time.monotonic() + FAREWELL_S / 2

@@ -54,8 +54,11 @@ def run(
     rate: RateOption = None,
     unit: UnitOption = None,
     channel: ChannelOption = None,
+    notify: Annotated[
+        bool, typer.Option("--notify", help="Notify people of a replay or a simulation too.")
+    ] = False,
 ) -> None:
-    """Monitor the machine and publish over MQTT."""
+    """Monitor the machine, publish over MQTT and notify people."""
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         # From a thread, because the interrupted code may be holding the event's lock.
@@ -69,6 +72,8 @@ def run(
     if not replay and any((files, rpm, axis, pace is not None, rate, unit, channel)):
         raise UsageError("files and their options apply only to a replay: add --replay")
     settings = load_config(config)
+    if notify and not settings.notify:
+        raise UsageError(f"--notify has nobody to tell: set [notify] urls_file in {config}")
     sources = None
     if replay:
         from drivers.replay import ReplaySource
@@ -82,7 +87,7 @@ def run(
 
     from edge.service.daemon import run_daemon
 
-    run_daemon(settings, stop, sources, replay=replay)
+    run_daemon(settings, stop, sources, replay=replay, notify_trials=notify)
 
 
 def ack(

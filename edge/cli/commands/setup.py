@@ -50,7 +50,8 @@ def init(
     ] = None,
     name: Annotated[str | None, typer.Option(help="The machine. Default: the host name.")] = None,
     broker: Annotated[
-        str | None, typer.Option(metavar="URL", help="Such as mqtts://broker.plant:8883.")
+        str | None,
+        typer.Option(metavar="URL", help="Such as mqtts://broker.plant:8883. Default: none."),
     ] = None,
     bearing: BearingOption = None,
     lead_mm: Annotated[
@@ -98,10 +99,15 @@ def doctor(
     open_grbl: Annotated[
         bool, typer.Option("--open-grbl", help="Also check GRBL ports. That can reset the board.")
     ] = False,
+    notify: Annotated[
+        bool, typer.Option("--notify", help="Send a test message to each notification URL.")
+    ] = False,
 ) -> None:
     """Check the installation, and say how to mend what fails. Without --config: this PC alone."""
     from edge.setup.doctor.checks import run_checks
 
+    if notify and not config:
+        raise UsageError("--notify needs the URLs: give --config")
     # Whatever the drivers would log is in the checks.
     logging.getLogger("drivers").setLevel(logging.ERROR)
 
@@ -109,7 +115,7 @@ def doctor(
         print(news, file=sys.stderr)
 
     checks = []
-    for check in run_checks(config, seconds, open_grbl, tell):
+    for check in run_checks(config, seconds, open_grbl, tell, notify):
         checks.append(check)
         if not as_json:
             print(check, flush=True)

@@ -10,7 +10,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config import Config
 from edge.errors import UsageError
-from edge.mqtt.client import BrokerError, close, connect
+from edge.mqtt.client import BrokerError, NoBrokerError, close, connect
 from edge.setup.doctor.result import Check
 from edge.text import moment, timestamp
 
@@ -22,6 +22,9 @@ def check_broker(config: Config) -> Iterator[Check]:
     try:
         # The daemon's client id would evict it.
         client = connect(mqtt)
+    except NoBrokerError:
+        yield Check("broker", "ok", "none is set, and one machine needs none")
+        return
     except (BrokerError, UsageError) as error:
         yield Check.failure("broker", error, "check the [mqtt] table")
         yield Check("publish", "skipped", "needs the broker")

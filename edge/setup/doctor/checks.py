@@ -9,13 +9,18 @@ from edge.config import Config, load_config
 from edge.errors import UsageError
 from edge.service.state_dir import daemon_running
 from edge.setup.doctor.broker import check_broker
+from edge.setup.doctor.notify import check_notify
 from edge.setup.doctor.pc import check_daq, check_disk, check_gpu, check_models, check_usb
 from edge.setup.doctor.result import Check
 from edge.setup.doctor.signals import check_judging, check_signals
 
 
 def run_checks(
-    path: Path | None, seconds: float, open_grbl: bool, tell: Callable[[str], None]
+    path: Path | None,
+    seconds: float,
+    open_grbl: bool,
+    tell: Callable[[str], None],
+    notify: bool = False,
 ) -> Iterator[Check]:
     if path is None:
         yield Check("configuration", "skipped", "give --config to check sensors, model and broker")
@@ -57,6 +62,7 @@ def run_checks(
     yield from check_models(config)
     yield check_gpu(config.inference.device)
     yield from check_broker(config)
+    yield from check_notify(config, notify)
     yield check_disk(config)
 
 

@@ -122,7 +122,7 @@ def _next_steps(config: Config, wishes: Wishes, config_path: Path, unit: Path) -
         yield f"  feedmon cycle {option} --dialect linuxcnc > feedmon.nc"
     yield f"  feedmon commission {option}"
     yield f"  sudo systemctl enable --now {shlex.quote(str(unit))}"
-    yield f"`feedmon doctor {option}` checks the sensors and the broker at any time."
+    yield f"`feedmon doctor {option}` checks the installation at any time."
 
 
 def _configuration(path: Path, wishes: Wishes) -> str:
