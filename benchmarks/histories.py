@@ -97,7 +97,7 @@ class AxisHistory:
                 # Only a stretch's last few, or a year would take minutes to store.
                 self._earlier += [latest] * (len(strokes) - number <= kept)
             self._alarm.advance(0, judged.time)
-            self._publish(self._alarm.vote(judged.stroke, judged.judgement))
+            self._publish(self._alarm.vote(judged.stroke, judged.judgement)[0])
 
     def acknowledge(self, action: str, by: str, note: str) -> None:
         self._time += 1

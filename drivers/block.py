@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -73,6 +74,8 @@ class Block:
     rpm: float | None = None
     # The recording that these samples come from.
     file: str | None = None
+    # When a dated recording was made.
+    time: datetime | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.tracks.values())).accel_g)

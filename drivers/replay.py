@@ -47,7 +47,7 @@ class ReplaySource:
         for recording in self._recordings:
             with closing(read_blocks(recording, self.axes[0])) as blocks:
                 for block in blocks:
-                    last = replace(block, index=start + block.index)
+                    last = replace(block, index=start + block.index, time=recording.time)
                     yield last
             end = replace(last.part(len(last), len(last)), gap=Gap("end of file"))
             yield end

@@ -6,37 +6,36 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from edge.condition.growth import Growth, Heard
 from edge.condition.setup import Way
-from edge.condition.votes import Vote, agreed, may_be_one, supporters
+from edge.condition.votes import Seen, Vote, agreed, may_be_one, supporters
 from edge.config.settings import DebounceSettings
-from edge.messages import SEVERITIES, Damage, Finding, Severity
-from models.stroke import Travel
+from edge.messages import SEVERITIES, Damage, Finding
+from models.impact_size import Size
+from models.stroke import Travel, same_speed
 from models.verdicts import Verdict
 
-MODERATE_DB = 6.0
-SEVERE_DB = 15.0
 # Far more than an axis has. Past it, a new place widens a finding, so the state stays small.
 MOST_FINDINGS = 16
 
 How = Literal["added", "narrowed", "worse"]
 
 
-class Showing(BaseModel):
-    """A finding in one direction."""
-
-    growth_db: float | None = None
-    # Healthy test strokes in a row since.
-    healthy: int = 0
-
-
 class RaisedFinding(Finding):
     """With what only its monitor needs to know."""
 
-    ways: dict[Way, Showing] = Field(default_factory=dict)
+    growth: Growth = Field(default_factory=Growth)
+    # For each direction that it has shown in, the healthy test strokes in a row since.
+    healthy: dict[Way, int] = Field(default_factory=dict)
     # The key of the `TestSetup` that it last showed under. None if that is not known.
     setup: str | None = None
     # False once positions have been counted anew, as an encoder's are at each start.
     placed: bool = True
+
+    @classmethod
+    def of(cls, finding: Finding) -> "RaisedFinding":
+        """From a message, which has its growth but not how that was measured."""
+        return cls(**dict(finding), growth=Growth(first_db=finding.growth_db or 0))
 
     @property
     def public(self) -> Finding:
@@ -86,13 +85,13 @@ class Findings(BaseModel):
 
     def faulty(
         self,
-        way: Way,
-        rpm: float,
-        damage: Sequence[Damage],
+        heard: Heard,
+        damage: Sequence[Seen],
         setup: str,
         settings: DebounceSettings,
         raise_as: Callable[[Damage], RaisedFinding],
     ) -> list[Update]:
+        way, rpm = heard.way, heard.rpm
         self._age([vote for vote in self.votes if vote.way == way], settings)
         self.voted += 1
         self.votes.append(Vote(number=self.voted, way=way, rpm=rpm, damage=list(damage)))
@@ -109,12 +108,44 @@ class Findings(BaseModel):
             how = self._revise(finding, confirmed) if finding else "added"
             if not finding:
                 self.raised.append(finding := raise_as(confirmed))
-            finding.setup, finding.ways[way] = setup, Showing(growth_db=confirmed.growth_db)
-            how = self._grade(finding, how)
+            finding.setup, finding.healthy[way] = setup, 0
+            if latest := group[-1][1].size:
+                sizes = (shown.size for vote, shown in group if same_speed(vote.rpm, rpm))
+                finding.growth.follow(
+                    heard, [s for s in sizes if s and s.measure == latest.measure]
+                )
             if how and finding.id not in updates:
                 updates[finding.id] = Update(finding, how, tuple(v.number for v, _ in group))
         self._sort()
         return list(updates.values())
+
+    def measure(
+        self, heard: Heard, damage: Sequence[Seen], size_of: Callable[[Damage], Size | None]
+    ) -> tuple[list[Update], float | None]:
+        """Follow each finding in a stroke, also one that it is too faint to show.
+
+        Gives those that got worse, and the stroke's own growth, of the damage that leads in it.
+        """
+        worse, growths_db = [], {}
+        shown = {finding.id: each for each in reversed(damage) if (finding := self._match(each))}
+        for finding in self.raised:
+            if finding.id in shown:
+                size = shown[finding.id].size
+            else:
+                size = size_of(finding) if finding.placed or finding.order else None
+            own_db = finding.growth.add(heard, size) if size else None
+            # Severity never falls: a spall that wears smooth gets quieter, not better.
+            severity = max(finding.severity, finding.growth.severity, key=SEVERITIES.index)
+            if severity != finding.severity:
+                finding.severity = severity
+                worse.append(Update(finding, "worse"))
+            if own_db is not None:
+                for name, value in finding.growth.fields(severity, finding.highest_db).items():
+                    setattr(finding, name, value)
+            growths_db[finding.id] = finding.growth_db if own_db is None else own_db
+        self._sort()
+        leading = self._match(damage[0]) if damage else self.worst
+        return worse, growths_db[leading.id] if leading else damage[0].growth_db if damage else None
 
     def healthy(
         self,
@@ -135,17 +166,17 @@ class Findings(BaseModel):
         for finding in list(self.raised):
             if finding.setup != setup or (settings.latch and subject(finding)):
                 continue
-            for shown_way, showing in finding.ways.items():
-                showing.healthy += shown_way in (way, "rapids")
-            if all(each.healthy >= settings.clear_after for each in finding.ways.values()):
+            for shown_way in finding.healthy:
+                finding.healthy[shown_way] += shown_way in (way, "rapids")
+            if all(each >= settings.clear_after for each in finding.healthy.values()):
                 self.end([finding.id])
 
     def doubt(self, way: Way | None = None) -> None:
         """The healthy strokes so far, in that direction or in all, no longer count."""
         for finding in self.raised:
-            for shown_way, showing in finding.ways.items():
+            for shown_way in finding.healthy:
                 if way is None or shown_way in (way, "rapids"):
-                    showing.healthy = 0
+                    finding.healthy[shown_way] = 0
 
     def end(self, ids: Collection[str]) -> None:
         self.raised = [each for each in self.raised if each.id not in ids]
@@ -159,7 +190,7 @@ class Findings(BaseModel):
         """One that was published, and perhaps never stored."""
         finding = next((each for each in self.raised if each.id == copy.id), None)
         if not (finding := finding or self._match(copy)):
-            self.raised.append(finding := RaisedFinding(**dict(copy)))
+            self.raised.append(finding := RaisedFinding.of(copy))
             self._sort()
             return Update(finding, "added")
         how = self._revise(finding, copy)
@@ -201,20 +232,6 @@ class Findings(BaseModel):
         finding.ack = None
         return "narrowed"
 
-    @staticmethod
-    def _grade(finding: RaisedFinding, how: How | None) -> How | None:
-        """Severity never falls: a spall that wears smooth gets quieter, not better."""
-        growths_db = [
-            each.growth_db for each in finding.ways.values() if each.growth_db is not None
-        ]
-        finding.growth_db = max(growths_db, default=finding.growth_db)
-        if SEVERITIES.index(severity := severity_of(finding.growth_db)) <= SEVERITIES.index(
-            finding.severity
-        ):
-            return how
-        finding.severity = severity
-        return how or "worse"
-
     def _age(self, votes: list[Vote], settings: DebounceSettings) -> None:
         for vote in votes:
             vote.age, vote.latest = vote.age + 1, False
@@ -225,8 +242,3 @@ class Findings(BaseModel):
         self.raised.sort(
             key=lambda each: (-SEVERITIES.index(each.severity), not each.part, not each.component)
         )
-
-
-def severity_of(growth_db: float | None) -> Severity:
-    steps = sum(growth_db is not None and growth_db >= db for db in (MODERATE_DB, SEVERE_DB))
-    return SEVERITIES[steps]

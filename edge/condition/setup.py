@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Literal
 
+from edge.condition.level import learnt_level_g
 from models.diagnosis.baseline import Baseline
 from models.physics.cycle import Cycle
 from models.stroke import Direction, Travel
@@ -29,6 +30,9 @@ class TestSetup:
     # Those that the baseline knows.
     directions: frozenset[Direction] = frozenset()
     travel_mm: float = _LEAST_TRAVEL_MM
+    # Of the sensor, and the level at commissioning.
+    gain: float = 1.0
+    level_g: float | None = None
 
     @classmethod
     def of(cls, baseline: Baseline | None, cycle: Cycle | None, margin_mm: float) -> "TestSetup":
@@ -40,6 +44,8 @@ class TestSetup:
             f"{zlib.crc32(repr(cycle).encode()):x}" if cycle else "",
             frozenset(sound.direction for sound in sounds if sound.direction),
             min(lengths_mm, default=_LEAST_TRAVEL_MM),
+            baseline.gain if baseline else 1.0,
+            learnt_level_g(baseline) if baseline else None,
         )
 
     @property

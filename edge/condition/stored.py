@@ -28,6 +28,8 @@ class StoredCondition(BaseModel):
     last_judged: Time | None = None
     # Of the last healthy stroke.
     growth_db: float | None = None
+    # Of the last few test strokes under this baseline.
+    levels_g: list[float] = []
     # Of the last test stroke that was judged.
     test_rpm: float | None = None
     # The test cycle that `coverage` is of. None if an earlier release stored this.

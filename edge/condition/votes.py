@@ -12,6 +12,7 @@ from edge.messages import Damage
 from edge.sentences import say
 from models import reasons
 from models.diagnosis.judgement import Evidence, Sign
+from models.impact_size import Size
 from models.stroke import Travel
 from models.thresholds import SAME_PLACE_MM
 from models.verdicts import COMPONENTS
@@ -20,10 +21,14 @@ from models.verdicts import COMPONENTS
 _SPEED_REACH = 1.15
 # Slip and a misstated speed move an order by up to this share.
 _SAME_ORDER = 0.04
-# Severity follows the median of this many strokes, so one odd stroke changes nothing.
-GROWTH_STROKES = 3
 
 _T = TypeVar("_T")
+
+
+class Seen(Damage):
+    """In one stroke."""
+
+    size: Size | None = None
 
 
 class Vote(BaseModel):
@@ -32,7 +37,7 @@ class Vote(BaseModel):
     number: int
     way: Way
     rpm: float
-    damage: list[Damage]
+    damage: list[Seen]
     # The later strokes that could have shown the same.
     age: int = 0
     # No test stroke has followed it.
@@ -51,16 +56,18 @@ class Vote(BaseModel):
         return near and all(passed(each.span_mm) for each in self.damage)
 
 
-def damage_of(sign: Sign, evidence: Evidence | None) -> Damage:
+def seen_of(sign: Sign, evidence: Evidence | None, size: Size | None) -> Seen:
     from_mm, to_mm = (round(mm, 1) for mm in sign.span_mm) if sign.span_mm else (None, None)
-    return Damage(
+    return Seen(
         component=sign.component,
         candidates=list(sign.candidates),
         part=sign.part,
         from_mm=from_mm,
         to_mm=to_mm,
         order=sign.order,
-        growth_db=sign.growth_db,
+        size=size,
+        impacts_g=size and float(f"{size.impacts_g:.3g}"),
+        growth_db=size and round(max(0, size.over_db), 1),
         reason=say(sign.reason),
         reason_code=sign.reason.code,
         evidence=evidence,
@@ -86,7 +93,7 @@ def may_be_one(one: Damage, other: Damage, *, by_place: bool = True) -> bool:
     return abs(ratio / round(ratio) - 1) <= _SAME_ORDER
 
 
-def supporters(damage: Damage, votes: Iterable[Vote]) -> list[tuple[Vote, Damage]]:
+def supporters(damage: Damage, votes: Iterable[Vote]) -> list[tuple[Vote, Seen]]:
     """The strokes that may have shown it, each with what it showed."""
     found = ((v, next((d for d in v.damage if may_be_one(d, damage)), None)) for v in votes)
     return [(vote, shown) for vote, shown in found if shown]
@@ -113,8 +120,6 @@ def agreed(shown: Sequence[Damage], needed: int) -> Damage:
     own = [each for each in shown if may_be_one(each, found)]
     if orders := [each.order for each in own if each.order]:
         found.order = median_low(orders)
-    if growths_db := [each.growth_db for each in own if each.growth_db is not None]:
-        found.growth_db = median_low(growths_db[-GROWTH_STROKES:])
     return _explained(found, own or shown)
 
 

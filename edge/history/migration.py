@@ -40,7 +40,7 @@ def _from_version_2(old: Json) -> Json:
     alarm = old["alarm"]
     # Its own reason, where the message may have had that of the monitoring.
     told = StateMessage.model_validate(old["state"] | alarm | {"status": "ok", "blind": False})
-    raised = [RaisedFinding(**dict(each)) for each in told.findings]
+    raised = [RaisedFinding.of(each) for each in told.findings]
     places_mm = [vote["location_mm"] for group in alarm["groups"] for vote in group["votes"]]
     causes = (group["cause"] for group in alarm["groups"] if group["cause"])
     places_mm += [c["span_mm"][0] for c in causes if c["span_mm"] and len(set(c["span_mm"])) == 1]

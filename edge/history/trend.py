@@ -47,7 +47,7 @@ def stroke_point(time: float, judged: JudgedStroke) -> TrendPoint:
         (
             *(time, 1, judgement.verdict, judged.stroke.direction, judgement.rpm),
             *(getattr(judgement.evidence, name, None) for name in _EVIDENCE),
-            *(judgement.growth_db, judgement.location_mm, judgement.profile),
+            *(judged.figures.growth_db, judgement.location_mm, judgement.profile),
         )
     )
 

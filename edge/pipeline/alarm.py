@@ -5,14 +5,17 @@ The state is that of the worst finding. With none it is `healthy` only while the
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from statistics import median_low
 from typing import Any
 
 from edge.condition.coverage import Coverage
 from edge.condition.findings import RaisedFinding, Update, subject
+from edge.condition.growth import Heard
+from edge.condition.level import level_of
 from edge.condition.notices import Notices
 from edge.condition.setup import TestSetup, Way
 from edge.condition.stored import StoredCondition
-from edge.condition.votes import damage_of
+from edge.condition.votes import Seen, seen_of
 from edge.config.settings import DebounceSettings
 from edge.messages import (
     SEVERITIES,
@@ -28,17 +31,22 @@ from edge.messages import (
     finding_id,
 )
 from edge.pipeline.blindness import UnjudgedMoves
-from edge.pipeline.results import Change, MoveSamples, SkippedMove
+from edge.pipeline.results import Change, MoveSamples, SkippedMove, StrokeFigures
 from edge.pipeline.sensor import AxisStatus
 from edge.sentences import say
 from models import reasons
-from models.diagnosis.judgement import Judgement
+from models.diagnosis.judgement import Judgement, Sign
+from models.impact_size import Size, SizeOf
 from models.reasons import Reason
 from models.stroke import PooledRapids, Stroke, same_speed
 from models.verdicts import CODES, FAULTS, Verdict
 
 # A DAQ that is back within this has missed too little to matter.
 DAQ_AWAY_S = 20.0
+# The clock has been set, or dated recordings have begun.
+_STEP_BACK_S = 600
+# The level is the median of this many test strokes.
+_LEVEL_STROKES = 6
 
 
 class AxisAlarm:
@@ -80,6 +88,10 @@ class AxisAlarm:
         return self._why().text
 
     @property
+    def level_g(self) -> float | None:
+        return median_low(self._stored.levels_g) if self._stored.levels_g else self.setup.level_g
+
+    @property
     def findings(self) -> list[Finding]:
         """Copies, worst first."""
         return [each.public for each in self._stored.findings.raised]
@@ -107,6 +119,7 @@ class AxisAlarm:
             "component": worst.component,
             "candidates": worst.candidates,
             "growth_db": worst.growth_db,
+            "level_g": self.level_g,
             "ack": acks[0] if all(acks) else None,
             "findings": findings,
             "unconfirmed": stored.findings.unconfirmed,
@@ -129,6 +142,7 @@ class AxisAlarm:
         stored, self.setup = self._stored, setup
         if stored.notices.baseline != setup.baseline:
             stored.notices, stored.blind = Notices(baseline=setup.baseline), None
+            stored.levels_g = []
             stored.reason = stored.reason if stored.coverage.earned else None
         moved, stored.cycle = stored.cycle not in (None, setup.cycle), setup.cycle
         if setup.baseline is None:
@@ -136,6 +150,8 @@ class AxisAlarm:
         return self.lapse(reasons.CYCLE_CHANGED) if moved else []
 
     def advance(self, clock_s: float, time: datetime) -> list[Change]:
+        if (self.time - time).total_seconds() > _STEP_BACK_S:
+            self._began_s = time.timestamp() - clock_s
         self._clock_s, self.time = max(self._clock_s, clock_s), time
         away = self.status == "no_data" and self._clock_s - self._status_s >= DAQ_AWAY_S
         if away and self._stored.coverage.runs:
@@ -147,22 +163,50 @@ class AxisAlarm:
         return self._uncover(reasons.CYCLE_NOT_HEARD if self.listening else lately)
 
     def vote(
-        self, stroke: Stroke, judgement: Judgement, move: MoveSamples | None = None
-    ) -> list[Change]:
-        stored, way = self._stored, way_of(stroke)
+        self,
+        stroke: Stroke,
+        judgement: Judgement,
+        size_of: SizeOf | None = None,
+        move: MoveSamples | None = None,
+    ) -> tuple[list[Change], StrokeFigures]:
+        stored, way, severity = self._stored, way_of(stroke), self.severity
         test = self.setup.is_test(way, stroke.travel)
         if judgement.drift:
             stored.notices.add(judgement.drift, int(self._now_s // 86_400))
+        own_sound = way != "rapids" and judgement.obstacle in (None, "baseline")
+
+        def size(damage: Damage | Sign) -> Size | None:
+            # The size of all but lines that go on all the way depends on the stretch travelled.
+            comparable = own_sound and (test or (damage.order and not damage.span_mm))
+            return size_of(damage.order, damage.span_mm) if comparable and size_of else None
+
+        heard = Heard(way, stroke.rpm, self.setup.baseline, self._now_s)
+        signs = [each for each in judgement.signs if self._counts(each, way)]
+        damage = [seen_of(each, judgement.evidence, size(each)) for each in signs]
+        changes, updates = [], []
         if judgement.verdict == "unknown":
-            return self._not_judged(stroke, judgement, way, test)
-        stored.last_judged = self.time
-        if way != "rapids":
-            self._unjudged.reset()
-        if test:
-            stored.blind, stored.test_rpm = None, stroke.rpm
-        if judgement.verdict == "healthy":
-            return self._vote_healthy(stroke, judgement, way, test)
-        return self._vote_faulty(stroke, judgement, way, move)
+            changes = self._not_judged(stroke, judgement, way, test)
+        else:
+            self._judged(stroke, way, test)
+            if judgement.verdict == "healthy":
+                self._vote_healthy(stroke, judgement, way, test)
+            else:
+                updates = self._vote_faulty(heard, damage, move)
+        worse, growth_db = stored.findings.measure(heard, damage, size)
+        updates += [each for each in worse if all(each.finding is not f for f, *_ in updates)]
+        level_g = None
+        if own_sound and judgement.evidence:
+            level_g = level_of(judgement.evidence.rms_g, stroke.rpm, self.setup.gain)
+            if test:
+                stored.levels_g = [*stored.levels_g, level_g][-_LEVEL_STROKES:]
+        worst = stored.findings.worst
+        figures = StrokeFigures(
+            growth_db if damage or worst else judgement.growth_db,
+            self.severity,
+            worst.doubling_days if worst else None,
+            level_g,
+        )
+        return changes + self._settle(updates, severity, judgement), figures
 
     def shock(self, peak_g: float, position_mm: float | None, move: MoveSamples) -> list[Change]:
         """It is an event, and changes no state: the next strokes show what it did."""
@@ -293,9 +337,19 @@ class AxisAlarm:
         blind = self._unjudged.add(stroke.travel, obstacle, self.setup.travel_mm)
         return self.cannot_judge(judgement.reason) if blind else []
 
-    def _vote_healthy(
-        self, stroke: Stroke, judgement: Judgement, way: Way, test: bool
-    ) -> list[Change]:
+    def _counts(self, sign: Sign, way: Way) -> bool:
+        """A rise in level alone may be only a cold morning."""
+        notices, needed = self._stored.notices, self._settings.raise_after
+        return sign.louder_db is None or notices.louder(way, sign.louder_db, self._now_s, needed)
+
+    def _judged(self, stroke: Stroke, way: Way, test: bool) -> None:
+        self._stored.last_judged = self.time
+        if way != "rapids":
+            self._unjudged.reset()
+        if test:
+            self._stored.blind, self._stored.test_rpm = None, stroke.rpm
+
+    def _vote_healthy(self, stroke: Stroke, judgement: Judgement, way: Way, test: bool) -> None:
         stored, setup, settings = self._stored, self.setup, self._settings
         stored.findings.healthy(way, stroke.rpm, stroke.travel, test, setup.key, settings)
         if test and setup.baseline:
@@ -303,32 +357,21 @@ class AxisAlarm:
             coverage, stored.growth_db = stored.coverage, judgement.growth_db
             coverage.passed(way, setup.directions, settings.healthy_after, self._clock_s, self.time)
             stored.reason = _said(reasons.NO_DAMAGE if coverage.earned else reasons.TOO_FEW_TESTS)
-        return self._settle(judgement=judgement)
 
     def _vote_faulty(
-        self, stroke: Stroke, judgement: Judgement, way: Way, move: MoveSamples | None
-    ) -> list[Change]:
-        stored, findings, severity = self._stored, self._stored.findings, self.severity
-        if way != "rapids":
-            stored.coverage.failed(way, self._clock_s, self.time)
-        needed = self._settings.raise_after
-        signs = [
-            sign
-            for sign in judgement.signs
-            if sign.louder_db is None
-            or stored.notices.louder(way, sign.louder_db, self._now_s, needed)
-        ]
-        if not signs:
-            findings.doubt(way)
+        self, heard: Heard, damage: Sequence[Seen], move: MoveSamples | None
+    ) -> list[Update]:
+        stored, findings = self._stored, self._stored.findings
+        if heard.way != "rapids":
+            stored.coverage.failed(heard.way, self._clock_s, self.time)
+        if not damage:
+            findings.doubt(heard.way)
             return []
-        damage = [damage_of(sign, judgement.evidence) for sign in signs]
-        updates = findings.faulty(
-            way, stroke.rpm, damage, self.setup.key, self._settings, self._raised
-        )
+        updates = findings.faulty(heard, damage, self.setup.key, self._settings, self._raised)
         stored.coverage.earned &= not findings.raised
         moves = self._moves | ({findings.voted: move} if move else {})
         self._moves = {v.number: moves[v.number] for v in findings.votes if v.number in moves}
-        return self._settle(updates, severity, judgement)
+        return updates
 
     def _raised(self, damage: Damage) -> RaisedFinding:
         name = finding_id(self._axis, self.time, self.seq, len(self._stored.findings.raised))

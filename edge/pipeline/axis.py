@@ -15,6 +15,7 @@ from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.pipeline.sensor import TOO_QUIET, AxisStatus
 from edge.pipeline.shocks import Shock
 from models import reasons
+from models.diagnosis.impact_meter import ImpactMeter
 from models.diagnosis.judge import Judge
 from models.diagnosis.judgement import Judgement
 from models.inference.network import Output
@@ -86,7 +87,8 @@ class AxisPipeline:
     def _conclude(self, found: ExtractedStroke) -> list[Result]:
         stroke, alarm = found.stroke, self.alarm
         judgement = self._judge(found)
-        changes = alarm.vote(stroke, judgement, found.move)
+        meter = ImpactMeter(stroke, self.judge.baseline)
+        changes, figures = alarm.vote(stroke, judgement, meter.size, found.move)
         usual = judgement.verdict == "healthy" or judgement.obstacle == "baseline"
         if usual and stroke.travel and alarm.setup.is_test(way_of(stroke), stroke.travel):
             seconds = len(found.move.track.accel_g) / found.move.rate_hz - _AROUND_MOVE_S
@@ -100,6 +102,7 @@ class AxisPipeline:
             found.file,
             found.clock_s,
             alarm.time,
+            figures,
         )
         return [judged, *changes]
 

@@ -23,6 +23,7 @@ def stroke_message(machine: str, source: SourceKind, judged: JudgedStroke) -> St
     message = StrokeMessage(
         **heading(machine, judged.axis, source, judged.time),
         **_grounds(judgement),
+        **judged.figures._asdict(),
         verdict=judgement.verdict,
         reason=say(judgement.reason),
         reason_code=judgement.reason.code if judgement.reason else None,
@@ -56,7 +57,8 @@ def event_message(machine: str, source: SourceKind, change: Change, event_id: UU
             "candidates": finding.candidates if finding else [],
         }
     if judgement:
-        details |= _grounds(judgement)
+        growth_db = finding.growth_db if finding else judgement.growth_db
+        details |= _grounds(judgement) | {"growth_db": growth_db}
         # Several strokes make a finding, and the last one's words may not be true of it.
         if finding and details["evidence"] and judgement.verdict != finding.verdict:
             details["evidence"] = replace(details["evidence"], summary=change.reason)
@@ -78,7 +80,6 @@ def _grounds(judgement: Judgement) -> dict[str, Any]:
             word: round(p, 6) for word, p in judgement.probabilities.items() if p >= 0
         },
         "evidence": judgement.evidence,
-        "growth_db": _rounded(judgement.growth_db, 1),
         "location_mm": _rounded(judgement.location_mm, 1),
         "rpm": _rounded(judgement.rpm, 1),
     }

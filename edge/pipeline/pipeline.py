@@ -27,13 +27,15 @@ STEP_S = 1.0
 Now = Callable[[], datetime]
 # What each axis's extractor is to do next.
 Step = Mapping[str, Callable[[StrokeExtractor], list[Extracted]]]
-Found = list[tuple[AxisPipeline, float, Item]]
+# With the sample clock, and the date if a recording gives one.
+Found = list[tuple[AxisPipeline, float, datetime | None, Item]]
 
 
 class Pipeline:
     def __init__(self, axes: Mapping[str, AxisSetup], now: Now = lambda: moment(0)) -> None:
         """`now` stamps the results. Within a run, only the sample index decides anything."""
         self._now = now
+        self._dated: datetime | None = None
         self._stops: list[Result] = []
         # What the others heard during each axis's rapids that wait to be pooled.
         self._beside: defaultdict[str, deque[Neighbours]] = defaultdict(
@@ -56,15 +58,17 @@ class Pipeline:
 
     def extract(self, blocks: Sequence[Block]) -> Found:
         """Takes the next blocks of any sources."""
-        return self._extract(
-            {name: methodcaller("push", block) for name in block.tracks if name in self._axes}
-            for block in _in_step(blocks)
-        )
+        found: Found = []
+        for block in _in_step(blocks):
+            self._dated = block.time
+            names = [name for name in block.tracks if name in self._axes]
+            found += self._extract(dict.fromkeys(names, methodcaller("push", block)))
+        return found
 
     def infer(self, found: Found) -> None:
         """Axes that share a network share its batch."""
         batches: dict[int, list[tuple[AxisPipeline, Samples]]] = {}
-        for axis, _, item in found:
+        for axis, *_, item in found:
             if isinstance(item, ExtractedStroke) and not item.fault:
                 with self._apart(axis):
                     inputs = axis.judge.inputs(item.stroke)
@@ -81,12 +85,12 @@ class Pipeline:
 
     def judge(self, found: Found) -> list[Result]:
         results: list[Result] = []
-        for axis, clock_s, item in found:
+        for axis, clock_s, dated, item in found:
             if not axis.failure:
                 with self._apart(axis):
-                    results += axis.alarm.advance(clock_s, self._now())
+                    results += axis.alarm.advance(clock_s, dated or self._now())
                     results += axis.take(item)
-        results, self._stops, time = results + self._stops, [], self._now()
+        results, self._stops, time = results + self._stops, [], self._dated or self._now()
         for axis in self._axes.values():
             results += axis.alarm.advance(axis.extractor.clock_s, time)
         return results
@@ -96,11 +100,11 @@ class Pipeline:
 
     def finish(self) -> list[Result]:
         """The sources have ended."""
-        return self._results(self._extract([dict.fromkeys(self._axes, StrokeExtractor.end)]))
+        return self._results(self._extract(dict.fromkeys(self._axes, StrokeExtractor.end)))
 
     def starve(self, axis: str, seconds: float) -> list[Result]:
         """The axis's live source has now been silent for so long in all."""
-        return self._results(self._extract([{axis: methodcaller("starve", seconds)}]))
+        return self._results(self._extract({axis: methodcaller("starve", seconds)}))
 
     def play(self, blocks: Iterable[Block]) -> Iterator[Result]:
         """Run a source that can wait to its end."""
@@ -112,23 +116,22 @@ class Pipeline:
         self.infer(found)
         return self.judge(found)
 
-    def _extract(self, steps: Iterable[Step]) -> Found:
+    def _extract(self, step: Step) -> Found:
+        new: list[tuple[AxisPipeline, float, Item]] = []
+        for axis in self._working(step):
+            with self._apart(axis):
+                new += [(axis, *each) for each in step[axis.name](axis.extractor)]
         found: Found = []
-        for step in steps:
-            new: Found = []
-            for axis in self._working(step):
-                with self._apart(axis):
-                    new += [(axis, *each) for each in step[axis.name](axis.extractor)]
-            for axis, clock_s, item in new:
-                if isinstance(item, SkippedMove) and item.pooled:
-                    self._beside[axis.name].append(self._neighbours(axis, *item.pooled, step))
-                elif isinstance(item, ExtractedStroke) and isinstance(item.stroke, PooledRapids):
-                    beside = tuple(self._beside.pop(axis.name))[-len(item.stroke.moves) :]
-                    item = replace(item, neighbours=beside)
-                elif isinstance(item, ExtractedStroke):
-                    heard = self._neighbours(axis, item.clock_s, len(item.stroke.accel_g), step)
-                    item = replace(item, neighbours=(heard,))
-                found.append((axis, clock_s, item))
+        for axis, clock_s, item in new:
+            if isinstance(item, SkippedMove) and item.pooled:
+                self._beside[axis.name].append(self._neighbours(axis, *item.pooled, step))
+            elif isinstance(item, ExtractedStroke) and isinstance(item.stroke, PooledRapids):
+                beside = tuple(self._beside.pop(axis.name))[-len(item.stroke.moves) :]
+                item = replace(item, neighbours=beside)
+            elif isinstance(item, ExtractedStroke):
+                heard = self._neighbours(axis, item.clock_s, len(item.stroke.accel_g), step)
+                item = replace(item, neighbours=(heard,))
+            found.append((axis, clock_s, self._dated, item))
         return found
 
     def _working(self, names: Iterable[str]) -> list[AxisPipeline]:

@@ -1,8 +1,8 @@
 """What comes out of the pipeline, in the order that it happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from drivers.block import Track
 from edge.messages import Acknowledgement, EventKind, Finding, Severity, Shock
@@ -28,6 +28,15 @@ class MoveSamples:
     earlier: tuple["MoveSamples", ...] = ()
 
 
+class StrokeFigures(NamedTuple):
+    """What only the axis's condition can say of a stroke, once it has counted."""
+
+    growth_db: float | None = None
+    severity: Severity | None = None
+    doubling_days: float | None = None
+    level_g: float | None = None
+
+
 @dataclass(frozen=True)
 class JudgedStroke:
     """A stroke with its verdict. Any change that it caused follows it."""
@@ -43,6 +52,7 @@ class JudgedStroke:
     # Seconds of signal since the source started, at the stroke's end.
     clock_s: float
     time: datetime
+    figures: StrokeFigures = field(default_factory=StrokeFigures)
 
 
 @dataclass(frozen=True)

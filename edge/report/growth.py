@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.condition.clocks import DAY_S
-from edge.condition.votes import GROWTH_STROKES
 from edge.report.content import AxisReport
 from models.verdicts import FAULTS
+
+GROWTH_STROKES = 3
 
 # Older growth says little about the present.
 LOOK_BACK_S = 21 * DAY_S

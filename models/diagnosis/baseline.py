@@ -176,6 +176,8 @@ class Baseline:
     time: str
     # Of pooled rapids, where the healthy running had any.
     rapids: HealthySound | None = None
+    # It brings this sensor's levels to the scale of the axis's first sensor.
+    gain: float = 1.0
 
     @cached_property
     def id(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from edge.condition.findings import MODERATE_DB, SEVERE_DB
+from edge.condition.growth import MODERATE_DB, SEVERE_DB
 from edge.history.trend import TrendPoint
 from edge.report.content import BEARING_PARTS, AxisReport, ComponentPoint
 from edge.report.plots.chart import (

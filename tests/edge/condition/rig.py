@@ -14,6 +14,7 @@ from edge.pipeline.alarm import AxisAlarm
 from edge.text import moment
 from models import reasons
 from models.diagnosis.judgement import Judgement
+from models.impact_size import Size
 from models.stroke import PooledRapids, Travel
 from models.verdicts import VERDICTS
 from tests.edge import made
@@ -46,7 +47,14 @@ def at(alarm, seconds):
     return alarm.advance(seconds, START + timedelta(seconds=seconds))
 
 
-def vote(alarm, letters, way="+", rpm=600, mm=WHOLE, move=None, obstacle=None, **sign):
+def size(db):
+    return Size("lines", 0.01 * 10 ** (db / 20), db)
+
+
+def vote(alarm, letters, way="+", rpm=600, mm=WHOLE, move=None, obstacle=None, growth_db=0, **sign):
+    def size_of(order, span_mm):
+        return size(growth_db) if order == sign.get("order") else None
+
     stroke = SimpleNamespace(direction=way, rpm=rpm, travel=mm and Travel(*mm))
     found = []
     for verdict in map(WORDS.get, letters):
@@ -54,7 +62,7 @@ def vote(alarm, letters, way="+", rpm=600, mm=WHOLE, move=None, obstacle=None, *
         judgement = Judgement(
             verdict, rpm, reason, obstacle=obstacle, signs=signs_of(verdict, **sign)
         )
-        found += alarm.vote(RAPIDS if way == "rapids" else stroke, judgement, move)
+        found += alarm.vote(RAPIDS if way == "rapids" else stroke, judgement, size_of, move)[0]
     return found
 
 

@@ -26,6 +26,7 @@ from tests.edge.condition.rig import (
     message,
     named,
     restarted,
+    size,
     told,
     vote,
 )
@@ -150,9 +151,13 @@ def test_a_nut_that_fails_after_an_acknowledged_bearing_is_a_second_finding(nut_
 
 def test_a_stroke_may_show_several_findings_each_with_its_own_severity():
     alarm, stroke = fresh(), SimpleNamespace(direction="+", rpm=600, travel=None)
-    signs = signs_of("outer_race", growth_db=2) + signs_of("abnormal", growth_db=8, **NUT)
+    signs = signs_of("outer_race") + signs_of("abnormal", **NUT)
     judgement = Judgement("outer_race", 600, signs=signs)
-    found = [change for _ in range(3) for change in alarm.vote(stroke, judgement)]
+
+    def size_of(order, span_mm):
+        return size(8 if order else 2)
+
+    found = [change for _ in range(3) for change in alarm.vote(stroke, judgement, size_of)[0]]
     assert [(c.kind, c.finding.component, c.finding.severity, c.finding.seq) for c in found] == [
         ("state", "nut", "moderate", 1),
         ("finding", "bearing", "slight", 2),

@@ -129,9 +129,7 @@ class PeakJudge:
         self.neighbours.append(dict(neighbours[-1]))
         peak = float(output.logits.max())
         verdict = self.fault if peak > 0.5 else "healthy"
-        growth_db = 20 * np.log10(peak / 0.5)
-        signs = signs_of(verdict, growth_db=growth_db)
-        return Judgement(verdict, stroke.rpm, confidence=peak, growth_db=growth_db, signs=signs)
+        return Judgement(verdict, stroke.rpm, confidence=peak, signs=signs_of(verdict))
 
 
 def make_pipeline(*names, judge=None):

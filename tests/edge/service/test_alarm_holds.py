@@ -135,7 +135,7 @@ def test_it_survives_a_slow_broker_and_its_event_reaches_the_history(
         machine.replay(moves(2))
     check_survived(mes, alarm, heard)
     (stored,) = (event for event in machine.stored("events") if event["to"] == "outer_race")
-    for field in ("id", "seq", "time", "kind", "from", "reason", "severity", "component"):
+    for field in ("id", "seq", "time", "kind", "from", "reason_code", "severity", "component"):
         assert stored[field] == alarm[field]
 
 

@@ -1,0 +1,137 @@
+"""How large one fault's own impacts are, in g.
+
+Steady noise adds nothing to the lines of the squared envelope, and nothing to the contrast between
+one place and the rest. So twice the amplitude gives twice the size, however faint the fault is.
+The detector's envelopes will not do for this: they are whitened, and their depth saturates.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy import fft
+
+from models.diagnosis.baseline import Baseline
+from models.features.envelope import BANDS_HZ
+from models.impact_size import Size
+from models.stroke import PROFILE_BIN_MM, Samples, Stroke
+from models.thresholds import SAME_PLACE_MM
+
+# Impacts this far under the rest of the vibration are plain in a single stroke.
+_PLAIN_DB = -8.0
+# A place is plain once it is this much louder than the rest of the travel.
+_PLAIN_PLACE_DB = 8.0
+# Slip smears a line over this share of its order, and a short stroke over this many bins.
+_SMEAR, _SMEAR_BINS = 0.012, 1.5
+_HARMONICS = (1, 2, 3)
+# A band counts once its line is so many deviations over the noise.
+_DEVIATIONS = 3.0
+# Of the sample rate; anti-alias filters take the rest.
+_USABLE = 0.48
+
+
+class ImpactMeter:
+    """It costs nothing until it is asked, which on a healthy axis it never is."""
+
+    def __init__(self, stroke: Stroke, baseline: Baseline | None) -> None:
+        self._stroke, self._baseline = stroke, baseline
+        top_hz = _USABLE * stroke.raw_rate_hz
+        # The first band is the whole of the next three.
+        self._bands_hz = [
+            (low, min(high, top_hz)) for low, high in BANDS_HZ[1:] if (low + high) / 2 < top_hz
+        ]
+
+    def size(self, order: float | None, span_mm: tuple[float, float] | None) -> Size | None:
+        """Of the impacts at that order, or else at that place, or else of all that is new."""
+        if not self._bands_hz:
+            return None
+        if order:
+            return self._of_lines(order)
+        return self._of_place(span_mm) if span_mm else self._of_level()
+
+    @cached_property
+    def _power(self) -> Samples:
+        """[band, even step of the screw's angle], in g²."""
+        stroke, count = self._stroke, len(self._stroke.raw_g)
+        size = fft.next_fast_len(count, real=True)
+        bin_hz = stroke.raw_rate_hz / size
+        spectrum = fft.rfft(stroke.raw_g - stroke.raw_g.mean(), size)
+        bands = [spectrum[int(low / bin_hz) : int(high / bin_hz)] for low, high in self._bands_hz]
+        length = fft.next_fast_len(max(map(len, bands)))
+        shifted = np.array([np.pad(band, (0, length - len(band))) for band in bands])
+        envelopes = fft.ifft(shifted, norm="forward")[:, : length * count // size]
+        steps = envelopes.shape[1]
+        times_s = stroke.time_at(np.linspace(0, stroke.angle[-1], steps))
+        envelopes = envelopes[:, np.rint(times_s * (steps - 1) / stroke.seconds).astype(int)]
+        return np.asarray((envelopes.real**2 + envelopes.imag**2) * np.float32(2 / size**2))
+
+    @cached_property
+    def _lines(self) -> Samples:
+        """[band, strikes in the stroke]. Short impacts draw lines as high as their mean power."""
+        steps = self._power.shape[1]
+        centred = self._power - self._power.mean(axis=1, keepdims=True)
+        return np.asarray(np.abs(fft.rfft(centred) / steps) ** 2)
+
+    @cached_property
+    def _healthy(self) -> Samples | None:
+        """[band], in g²."""
+        if not (self._baseline and (healthy := self._baseline.expected(self._stroke))):
+            return None
+        each = zip(self._bands_hz, healthy.total_db[1:], strict=False)
+        return np.array([(high - low) * 10 ** (db / 10) for (low, high), db in each], np.float32)
+
+    def _of_lines(self, order: float) -> Size | None:
+        strikes, bins = order * self._stroke.turns, self._lines.shape[1]
+        heights = [self._line(n * strikes) for n in _HARMONICS if n * strikes < 0.7 * bins]
+        if not heights:
+            return None
+        own = max(heights)
+        whole = float(self._power.mean(axis=1).sum())
+        # With no baseline, the quiet between the impacts stands for the healthy vibration.
+        quiet = float(np.median(self._power, axis=1).sum()) / math.log(2)
+        rest = max(min(whole - own, quiet), whole / 1000)
+        rest = rest if self._healthy is None else float(self._healthy.sum())
+        return Size("lines", math.sqrt(own), _decibels(own / rest) - _PLAIN_DB)
+
+    def _line(self, strikes: float) -> float:
+        """The power of the impacts that it stands for, over all bands."""
+        off = np.abs(np.arange(min(self._lines.shape[1], int(1.4 * strikes) + 20)) - strikes)
+        lines, inside = self._lines[:, : len(off)], off <= max(_SMEAR * strikes, _SMEAR_BINS)
+        # Noise power in a bin is exponential, and its median is ln 2 of its mean.
+        floor = np.median(lines[:, off <= max(0.3 * strikes, 16)], axis=1) / math.log(2)
+        own = lines[:, inside].sum(axis=1) - floor * inside.sum()
+        least = _DEVIATIONS * floor * math.sqrt(inside.sum()) + 1e-30
+        counted = own >= least
+        # What cannot be measured is given as the most that it could be, in the likeliest band.
+        return float(
+            np.sqrt(own[counted] if counted.any() else least[(own / least).argmax()]).sum()
+        )
+
+    def _of_place(self, span_mm: tuple[float, float]) -> Size | None:
+        if (position_mm := self._stroke.position_mm) is None:
+            return None
+        steps = self._power.shape[1]
+        at_mm = np.linspace(position_mm[0], position_mm[-1], steps)
+        near = (at_mm >= span_mm[0] - SAME_PLACE_MM) & (at_mm <= span_mm[1] + SAME_PLACE_MM)
+        width = max(1, round(steps * PROFILE_BIN_MM / abs(at_mm[-1] - at_mm[0])))
+        if min(near.sum(), (~near).sum()) < 2 * width:
+            return None
+        usual = self._power[:, ~near].mean(axis=1)
+        sums = np.cumsum(self._power[:, near], axis=1, dtype=float)
+        own = ((sums[:, width:] - sums[:, :-width]).max(axis=1) / width - usual).clip(min=0)
+        over_db = _decibels(float((own / usual).max())) - _PLAIN_PLACE_DB
+        return Size("place", math.sqrt(own.sum()), over_db)
+
+    def _of_level(self) -> Size | None:
+        """In the band that has risen most. A rise of under 3 dB may be only the temperature."""
+        if (healthy := self._healthy) is None or not len(healthy):
+            return None
+        # A band that was all but silent rises many times over for very little.
+        plain = healthy.clip(min=healthy.sum() * 10 ** (_PLAIN_DB / 10))
+        over = ((self._power.mean(axis=1)[: len(healthy)] - healthy) / plain).clip(min=1)
+        band = over.argmax() if over.max() > 1 else plain.argmin()
+        return Size("level", math.sqrt(over[band] * plain[band]), _decibels(over[band]))
+
+
+def _decibels(ratio: float) -> float:
+    return 10 * math.log10(ratio + 1e-12)

@@ -1,0 +1,18 @@
+"""The size of one fault's own impacts. models.diagnosis.impact_meter.py measures it."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+
+class Size(NamedTuple):
+    # Sizes by different measures cannot be compared.
+    measure: Literal["lines", "place", "level"]
+    impacts_g: float
+    # Over the size at which such a fault becomes plain on this axis.
+    over_db: float
+    # Damage that was known at commissioning is over its size then, which was this much over plain.
+    known_db: float = 0.0
+
+
+# In one stroke, of the fault with this order and this stretch of the travel.
+SizeOf = Callable[[float | None, tuple[float, float] | None], Size | None]
