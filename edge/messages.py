@@ -31,6 +31,7 @@ from models.verdicts import (
     COMPONENTS,
     FAULTS,
     VERDICTS,
+    Accepted,
     Component,
     Part,
     Verdict,
@@ -125,8 +126,7 @@ class Learnt(BaseModel):
 
     time: Time
     level_g: Figure = None
-    # What the person said of it: an inspected noise, known damage, or another sensor.
-    accepted: list[Literal["noise", "damage", "sensor"]] = []
+    accepted: tuple[Accepted, ...] = ()
     # Levels since then are multiplied by it, so that a change of sensor leaves no step.
     gain: float = Field(default=1.0, gt=0, lt=1e9)
 

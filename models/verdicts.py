@@ -38,3 +38,7 @@ def parts_of(verdict: Verdict) -> tuple[Part, ...]:
     if verdict == "compound":
         return ("inner_race", "outer_race")
     return tuple(part for part in get_args(Part) if part == verdict)
+
+
+# What the person said at a commissioning: an inspected noise, known damage, or another sensor.
+Accepted = Literal["noise", "damage", "sensor"]

@@ -1,6 +1,7 @@
 """`level_g`: one absolute measure of an axis over its whole life, whatever its baseline."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ LEVEL_RPM = 600.0
 # Vibration goes with the speed to about this power. It is not learnt from each axis, because a
 # level must mean the same after a new commissioning, and on a sister machine.
 SPEED_POWER = 0.8
+_MOST_BASELINES = 100
 
 
 def level_of(rms_g: float, rpm: float, gain: float = 1.0) -> float:
@@ -28,6 +30,18 @@ def learnt_level_g(baseline: "Baseline") -> float | None:
     sounds = [sound for sound in baseline.sounds if same_speed(sound.rpm, rpm)]
     rms_g = fmean(float(sound.usual[0]) for sound in sounds)
     return level_of(rms_g, fmean(sound.rpm for sound in sounds), baseline.gain)
+
+
+def with_baseline(baselines: list[Learnt], baseline: "Baseline | None") -> list[Learnt]:
+    if not baseline:
+        return baselines
+    time = datetime.fromisoformat(baseline.time)
+    if baselines and baselines[-1].time == time:
+        return baselines
+    learnt = Learnt(
+        time=time, level_g=learnt_level_g(baseline), accepted=baseline.accepted, gain=baseline.gain
+    )
+    return [*baselines, learnt][-_MOST_BASELINES:]
 
 
 def gain_at(baselines: Sequence[Learnt], time_s: float) -> float:

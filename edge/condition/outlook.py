@@ -26,6 +26,8 @@ _STEADY_AFTER_S, _STEADY_DOUBLING_S = 14 * DAY_S, 120 * DAY_S
 _QUIETER_DB = 3.0
 # No rate is trusted further than this share, however well the points so far keep to it.
 _RATE_DOUBT = 0.15
+# Severity goes by a few strokes, which scatter by about this around their day's mean.
+_STROKE_DB = 0.6
 
 
 class Point(NamedTuple):
@@ -118,7 +120,9 @@ class Pace(NamedTuple):
         sure = self._sure(1.3)
         doubt = min(0.6, math.hypot(sure * self.slope_error / self.slope, _RATE_DOUBT))
         # One loud day is enough to reach it, so scatter only brings it forward.
-        early_db = db - self.db - sure * math.hypot(self.db_error, 1.5 * self.scatter_db)
+        early_db = (
+            db - self.db - sure * math.hypot(self.db_error, 1.5 * self.scatter_db, _STROKE_DB)
+        )
         late_db = db - self.db + sure * self.db_error
         # It shows only at the next test, and tests are missed.
         wait_s = 2 * self.span_s / (self.points - 1)

@@ -2,12 +2,14 @@
 
 import zlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from edge.condition.level import learnt_level_g
-from models.diagnosis.baseline import Baseline
 from models.physics.cycle import Cycle
 from models.stroke import Direction, Travel
+
+if TYPE_CHECKING:
+    from models.diagnosis.baseline import Baseline
 
 # Some damage is loaded in one direction only, so each has its own count. `steady` is a recording
 # at a stated speed, which has no direction.
@@ -35,7 +37,7 @@ class TestSetup:
     level_g: float | None = None
 
     @classmethod
-    def of(cls, baseline: Baseline | None, cycle: Cycle | None, margin_mm: float) -> "TestSetup":
+    def of(cls, baseline: "Baseline | None", cycle: Cycle | None, margin_mm: float) -> "TestSetup":
         sounds, profile = (baseline.sounds, baseline.longest_profile) if baseline else ((), None)
         lengths_mm = [profile.travel.length_mm] if profile else []
         lengths_mm += [cycle.stroke_mm - 2 * margin_mm] if cycle else []

@@ -61,7 +61,13 @@ def run_daemon(
         saved, clock = outputs.history_writer.saved, outputs.clock
         publishers = {
             axis: AxisPublisher(
-                pipeline[axis], _name(axis, kind, saved), kind, config, outputs.sender, clock
+                pipeline[axis],
+                _name(axis, kind, saved),
+                kind,
+                config,
+                outputs.sender,
+                clock,
+                outputs.sisters_g,
             )
             for axis, kind in kinds.items()
         }

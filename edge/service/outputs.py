@@ -15,6 +15,7 @@ from edge.mqtt.connection import BrokerConnection
 from edge.mqtt.identity import daemon_id, monitor_id, sparkplug_id
 from edge.mqtt.outbox import MAX_QUEUED, Outbox
 from edge.mqtt.sender import Sender
+from edge.mqtt.sisters import SisterListener
 from edge.notify import LEDGER
 from edge.problems import ProblemLog
 from edge.service import systemd
@@ -54,6 +55,8 @@ class Outputs:
         self._sparkplug = mqtt.sparkplug and EdgeNode(
             mqtt, sparkplug_id(mqtt, folder, replay), machine, folder, *shared
         )
+        machine_type = config.machine.type
+        self._sisters = SisterListener(mqtt, self.sender, machine_type) if machine_type else None
         self._config, self._folder = config, folder
         self._notifier: Notifier | None = None
         self._axes: list[str] = []
@@ -89,8 +92,13 @@ class Outputs:
         self.history_writer.start()
         if self._sparkplug:
             self._sparkplug.start()
+        if self._sisters:
+            self._sisters.begin(axes)
         self.connection.begin(axes, leftovers)
         self.connection.tried.wait(FIRST_ANSWER_S)
+
+    def sisters_g(self, axis: str, live: bool) -> list[float]:
+        return self._sisters.levels_g(axis, live) if self._sisters else []
 
     @property
     def alive(self) -> bool:
@@ -168,6 +176,8 @@ class Outputs:
             self._linger()
         if self._sparkplug:
             self._sparkplug.close()
+        if self._sisters:
+            self._sisters.close()
         self.connection.close()
         self.history_writer.close()
         if self._notifier:

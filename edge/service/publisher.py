@@ -3,7 +3,7 @@
 import logging
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -11,6 +11,8 @@ from typing import Any
 from drivers.block import SourceKind
 from drivers.settings import is_live
 from edge.condition.findings import subject
+from edge.condition.level import with_baseline
+from edge.condition.sisters import compare
 from edge.config import Config
 from edge.history.acks import Ack
 from edge.history.captures import REFERENCE, Capture, capture_path
@@ -52,12 +54,14 @@ class AxisPublisher:
         config: Config,
         sender: Sender,
         wall: WallClock,
+        sisters_g: Callable[[str, bool], Sequence[float]] = lambda *_: (),
     ) -> None:
         """`name` is the axis's in topics and in the history."""
         self.name, self._kind = name, kind
         self._pipeline, self._alarm = pipeline, pipeline.alarm
         self._sender, self._prefix = sender, config.mqtt.prefix
         self._clock, self._wall = SteadyClock(), wall
+        self._type, self._sisters_g = config.machine.type, sisters_g
         # The last state message.
         self.state = self._state_message(wall.now(), {})
         self._record = AxisRecord(
@@ -214,7 +218,7 @@ class AxisPublisher:
     def conclude(self, work: Work, *, last: bool = False) -> None:
         """Adds the state message and the record, if either is due."""
         clock_s, record = self._clock(), self._record
-        self._changed |= _news(self._alarm.public()) != _news(dict(self.state))
+        self._changed |= _news(self._public()) != _news(dict(self.state))
         if self._latest and (last or self._changed or clock_s >= self._latest_due):
             work.latest |= {(self.name, way): latest for way, latest in self._latest.items()}
             self._latest, self._latest_due = {}, clock_s + _SAVE_S
@@ -228,6 +232,7 @@ class AxisPublisher:
         record.state = self.state = self._state_message(time, record.skipped)
         record.condition, record.orders = self._alarm.snapshot(), self.judge.orders
         record.running = self._pipeline.running
+        record.baselines = with_baseline(record.baselines, self.judge.baseline)
         record.sure_time = self._wall.sure_time
         record.roots = record.roots | {f"{self._prefix}/{self._sender.machine}": time}
         work.transaction.records[self.name] = record.model_copy(deep=True)
@@ -257,12 +262,16 @@ class AxisPublisher:
         short = len(moves) < self._raise_after
         self._short_capture = (capture, self._last_stroke) if short and self._last_stroke else None
 
+    def _public(self) -> dict[str, Any]:
+        sisters = compare(self._alarm.level_g, self._sisters_g(self.name, is_live(self._kind)))
+        return self._alarm.public() | {"type": self._type, "sisters": sisters}
+
     def _state_message(
         self, time: datetime, skipped: Mapping[str, Mapping[str, int]]
     ) -> StateMessage:
         return StateMessage(
             **heading(self._sender.machine, self.name, self._kind, time),
-            **self._alarm.public(),
+            **self._public(),
             commissioned=self.judge.commissioned,
             commissioned_at=self.judge.commissioned_at,
             skipped=sum(map(Counter, skipped.values()), Counter[str]()),
@@ -291,6 +300,7 @@ def _news(state: Mapping[str, Any]) -> object:
         [finding.id for finding in state["findings"]],
         [notice.code for notice in state["notices"]],
         state["unconfirmed"] and subject(state["unconfirmed"]),
+        state["sisters"] and state["sisters"].stands_out,
     )
 
 

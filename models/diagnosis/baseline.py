@@ -22,6 +22,7 @@ from models.features.order_spectrum import ORDERS, cell, shift
 from models.features.travel_profile import TravelProfile
 from models.stroke import Direction, PooledRapids, Samples, Stroke
 from models.thresholds import DRIFT_DEPTH, UNCOMMISSIONED_DEPTH
+from models.verdicts import Accepted
 
 # A healthy line moves this much with slip and with the stated speed.
 _LINE_WANDER = 1.025
@@ -178,6 +179,7 @@ class Baseline:
     rapids: HealthySound | None = None
     # It brings this sensor's levels to the scale of the axis's first sensor.
     gain: float = 1.0
+    accepted: tuple[Accepted, ...] = ()
 
     @cached_property
     def id(self) -> str:
