@@ -22,8 +22,9 @@ from models.physics.bearing import BearingType, Orders
 from models.physics.components import Mechanics
 from models.shipped import SHIPPED_MODEL
 
-# A new calibration sheet moves the levels by less than a warm-up does.
-_RECALIBRATED = 0.1
+# Two sensors of one model differ by up to this. As a mistake, it would still move the levels by
+# less than a warm-up does.
+_SAME_MODEL = 0.25
 # The source of a commissioning from 0.1.0, where the history leaves it open.
 UNTOLD = "untold"
 
@@ -32,6 +33,7 @@ class Mismatch(NamedTuple):
     words: str
     # The baseline still holds.
     slight: bool = False
+    sensor: bool = False
 
 
 def origin_of(axis: AxisConfig, source: str | None = None) -> Origin:
@@ -64,11 +66,11 @@ def mismatch(then: Origin | None, now: Origin) -> Mismatch | None:
     if then.lead_mm != now.lead_mm:
         return Mismatch(f"was learnt with lead_mm = {then.lead_mm:g}, not {now.lead_mm:g}")
     if then.channel and now.channel and then.channel != now.channel:
-        return Mismatch(f"was learnt on channel {then.channel}, not {now.channel}")
+        return Mismatch(f"was learnt on channel {then.channel}, not {now.channel}", sensor=True)
     old, new = then.sensitivity_mv_per_g, now.sensitivity_mv_per_g
     if old and new and old != new:
         words = f"was learnt with a sensitivity of {old:g} mV/g, not {new:g}"
-        return Mismatch(words, slight=abs(new / old - 1) <= _RECALIBRATED)
+        return Mismatch(words, slight=abs(new / old - 1) <= _SAME_MODEL, sensor=True)
     return None
 
 
@@ -147,7 +149,12 @@ def _choose(config: Config, name: str) -> tuple[Model, Baseline | None, str | No
     learnt, problem = stored_commissioning(config, name) if commissioned else None, None
     if learnt and (found := mismatch(learnt.origin, origin_of(axis))):
         effect = "" if found.slight else ", so it is not used and weak faults are missed"
-        problem = f"its commissioning {found.words}{effect}; run `feedmon commission` again"
+        how = (
+            "commission --new-sensor`, which keeps its trend"
+            if found.sensor
+            else "commission` again"
+        )
+        problem = f"its commissioning {found.words}{effect}; run `feedmon {how}"
         learnt = learnt if found.slight else None
     # With the shipped network, all axes share one copy, and gain from each new release of it.
     if learnt is None or axis.model or not learnt.adapted:

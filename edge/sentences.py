@@ -64,7 +64,14 @@ SENTENCES = {
         "several strokes show damage to {component}; inspect it, and plan the repair"
     ),
     reasons.RAISED_EARLIER: "damage was found earlier; see the report, and inspect the axis",
+    reasons.KNOWN_DAMAGE: (
+        "damage that was known at commissioning; watch its growth, and plan the repair"
+    ),
     # A stroke that could not be judged.
+    reasons.DAMAGED_BASELINE: (
+        "nothing new is heard, but the baseline is of the damaged axis; "
+        "once it is repaired, run `feedmon commission`"
+    ),
     reasons.SPEED_NOT_COMMISSIONED: (
         "speed not commissioned: {rpm:.0f} rpm{way}; set the feed override to 100%, "
         "or add this speed with `feedmon commission --add`"

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+# Vibration goes with the speed to about this power. It is not learnt from each axis, because a
+# level must mean the same after a new commissioning, and on a sister machine.
+SPEED_POWER = 0.8
+
 
 class Size(NamedTuple):
     # Sizes by different measures cannot be compared.

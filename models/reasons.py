@@ -44,11 +44,13 @@ STROKES_DISAGREE = Reason("strokes_disagree")
 PART_DAMAGED = Reason("part_damaged")
 COMPONENT_BLAMED = Reason("component_blamed")
 RAISED_EARLIER = Reason("raised_earlier")
+KNOWN_DAMAGE = Reason("known_damage")
 
 # A stroke that could not be judged.
 SPEED_NOT_COMMISSIONED = Reason("speed_not_commissioned")
 NO_BASELINE = Reason("no_baseline")
 NOTHING_FOUND = Reason("nothing_found")
+DAMAGED_BASELINE = Reason("damaged_baseline")
 TONE = Reason("tone")
 TOO_QUIET = Reason("too_quiet")
 LOOSE_SENSOR = Reason("loose_sensor")

@@ -2,17 +2,20 @@
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from drivers.files.own_tdms import is_simulated, recorded_axes
 from drivers.files.recording import Recording
 from drivers.settings import is_live
+from edge.commissioning.checks import CheckedCollector
+from edge.commissioning.comparison import carried_over, compared
+from edge.commissioning.damage import loudest_rhythm, measured
 from edge.commissioning.gathering import Gathering, choose_sources, gather
-from edge.commissioning.known_damage import CheckedCollector
+from edge.commissioning.summary import summary
 from edge.config import AxisConfig, Config
 from edge.errors import UsageError
 from edge.history.reader import read_history
@@ -24,22 +27,31 @@ from edge.judges import (
     origin_of,
     stored_commissioning,
 )
+from edge.messages import Damage
 from edge.setup.progress import progress
+from models.diagnosis.baseline import Baseline
 from models.diagnosis.commissioning import (
     Commissioning,
     Origin,
     save_commissioning,
 )
 from models.diagnosis.judge import Judge
+from models.diagnosis.known_damage import KnownDamage
 from models.errors import ModelError
 from models.files import replace_file
 from models.inference.load import load_network
 from models.physics.components import Mechanics
 from models.training.adaptation import learn, weakest_fault_db
-from models.verdicts import FAULTS
+from models.verdicts import FAULTS, Accepted
 
-# Below this, a baseline has seen too little of how the axis varies from stroke to stroke.
-_THIN_SECONDS = 15
+
+class _Start(NamedTuple):
+    axis: str
+    origin: Origin
+    accepted: tuple[Accepted, ...]
+    # What is to be added to, and what is to be compared with.
+    earlier: Commissioning | None
+    last: Baseline | None
 
 
 def choose_axes(
@@ -58,20 +70,21 @@ def commission_axes(
     axes: Mapping[str, Sequence[Recording]],
     *,
     add: bool,
-    force: bool,
+    accepted: tuple[Accepted, ...],
     seconds: float | None,
     steps: int,
 ) -> tuple[list[str], list[ModelError]]:
     """The summary's lines, and why any axis was refused. Nothing is stored until the very end."""
     recordings = chain.from_iterable(axes.values())
-    if labelled := next((each for each in recordings if each.label in FAULTS), None):
+    labelled = next((each for each in recordings if each.label in FAULTS), None)
+    if labelled and "damage" not in accepted:
         raise UsageError(
             f"{labelled.path} is labelled {labelled.label}: commission on healthy recordings only"
         )
-    starts = {axis: _prepare(config, axis, files, add) for axis, files in axes.items()}
+    starts = {axis: _prepare(config, axis, files, add, accepted) for axis, files in axes.items()}
     collectors = {
-        axis: CheckedCollector(config, axis, earlier.baseline if earlier else None, force)
-        for axis, (earlier, _) in starts.items()
+        axis: CheckedCollector(config, axis, start.last if add else None, accepted)
+        for axis, start in starts.items()
     }
     gatherings = [Gathering(config, axis, each, seconds) for axis, each in collectors.items()]
     sources = choose_sources(config, axes)
@@ -95,26 +108,31 @@ def commission_axes(
         gather(sources, gatherings, lambda: show([_heard(each) for each in gatherings]))
         for each in gatherings:
             show([f"Axis {each.axis}: learning"])
-            mechanics, (earlier, _) = config.axes[each.axis].mechanics, starts[each.axis]
+            mechanics, start = config.axes[each.axis].mechanics, starts[each.axis]
             with refusing(each.axis):
-                learnt[each.axis] = _learn(each, mechanics, earlier, steps)
+                if each.refusal:
+                    raise each.refusal
+                learnt[each.axis] = _learn(start, collectors[each.axis], mechanics, steps)
     lines: list[str] = []
-    for axis, (found, weakest_db) in learnt.items():
+    for axis, (found, said) in learnt.items():
         with refusing(axis):
             collectors[axis].check_history()
             path = commissioning_path(config, axis)
             if path.exists():
                 replace_file(path.parent / "previous" / path.name, path.read_bytes())
-            save_commissioning(replace(found, origin=starts[axis][1]), path)
-            lines += _summary(axis, found, collectors[axis].left_out, weakest_db)
-            lines.append(f"Stored in {path}.")
+            save_commissioning(replace(found, origin=starts[axis].origin), path)
+            lines += [*said, f"Stored in {path}."]
     return lines, refusals
 
 
 def _prepare(
-    config: Config, axis: str, recordings: Sequence[Recording], add: bool
-) -> tuple[Commissioning | None, Origin]:
-    """Before the run, so that nobody makes it in vain. Gives what is to be added to."""
+    config: Config,
+    axis: str,
+    recordings: Sequence[Recording],
+    add: bool,
+    accepted: tuple[Accepted, ...],
+) -> _Start:
+    """Before the run, so that nobody makes it in vain."""
     path = commissioning_path(config, axis)
     if add and not path.exists():
         raise UsageError(f"axis {axis} has no commissioning to add to: leave out --add")
@@ -124,7 +142,14 @@ def _prepare(
     earlier = stored_commissioning(config, axis) if add else None
     origin = origin_of(config.axes[axis], _source_of(config.axes[axis], recordings))
     _check_origin(config, axis, origin, earlier)
-    return earlier, origin
+    last = None
+    with suppress(ModelError):
+        stored = stored_commissioning(config, axis) if path.exists() else None
+        if stored and (not (found := mismatch(stored.origin, origin)) or found.sensor):
+            last = stored.baseline
+    if "sensor" in accepted and not last:
+        raise UsageError(f"axis {axis} has no trend to carry over: leave out --new-sensor")
+    return _Start(axis, origin, accepted, earlier, last)
 
 
 def _heard(axis: Gathering) -> str:
@@ -133,17 +158,41 @@ def _heard(axis: Gathering) -> str:
 
 
 def _learn(
-    axis: Gathering, mechanics: Mechanics, earlier: Commissioning | None, steps: int
-) -> tuple[Commissioning, int | None]:
-    """With the weakest simulated fault that it detects."""
-    if axis.refusal:
-        raise axis.refusal
-    speeds = axis.collector.finish()
-    learnt = learn(speeds, mechanics.orders, earlier, steps)
-    steady = [speed.strokes for speed in speeds if not speed.pooled]
+    start: _Start, collector: CheckedCollector, mechanics: Mechanics, steps: int
+) -> tuple[Commissioning, list[str]]:
+    """With its summary."""
+    speeds, last, accepted = collector.finish(), start.last, start.accepted
+    comparison = compared(start.axis, speeds, last, accepted, add=bool(start.earlier))
+    learnt = learn(speeds, mechanics.orders, start.earlier, steps)
     judge = Judge(learnt.model, load_network(learnt.model, "cpu"), mechanics, learnt.baseline)
+    steady = [speed.strokes for speed in speeds if not speed.pooled]
     tried = [strokes[i % len(strokes)][0] for i in range(3) for strokes in steady]
-    return learnt, weakest_fault_db(judge, tried) if tried else None
+    weakest_db = weakest_fault_db(judge, tried) if tried else None
+    known = _known_damage(start, collector, judge)
+    words: list[Accepted] = [*accepted, *(last.accepted if last and start.earlier else ())]
+    words += ["damage"] if known else []
+    baseline = replace(learnt.baseline, accepted=tuple(dict.fromkeys(words)), damage=known)
+    lines = list(
+        summary(start.axis, replace(learnt, baseline=baseline), collector.left_out, weakest_db)
+    )
+    if last and "sensor" in accepted:
+        baseline, comparison = carried_over(baseline, last, collector.level_before_g)
+    elif last:
+        baseline = replace(baseline, gain=last.gain)
+    return replace(learnt, baseline=baseline), [*lines, *filter(None, [comparison])]
+
+
+def _known_damage(
+    start: _Start, collector: CheckedCollector, judge: Judge
+) -> tuple[KnownDamage, ...]:
+    if start.earlier and start.earlier.baseline.damage:
+        return start.earlier.baseline.damage
+    damage = collector.damage()
+    if "damage" in start.accepted and not collector.strokes:
+        raise ModelError("damage is followed in the test cycle, and this running has only rapids")
+    if "damage" in start.accepted and not damage:
+        damage = loudest_rhythm(judge, collector.strokes) or [Damage()]
+    return tuple(measured(each, collector.strokes) for each in damage)
 
 
 def _source_of(axis: AxisConfig, recordings: Sequence[Recording]) -> str | None:
@@ -178,47 +227,3 @@ def _check_origin(config: Config, axis: str, origin: Origin, earlier: Commission
             f"axis {axis} is commissioned on the real machine, and the simulator would replace "
             "that: give the trial a machine.state_dir of its own"
         )
-
-
-def _summary(
-    axis: str, learnt: Commissioning, left_out: Counter[str], weakest_db: int | None
-) -> Iterator[str]:
-    sounds = sorted(
-        learnt.baseline.sounds, key=lambda sound: (round(sound.rpm), sound.direction or "")
-    )
-    speeds, rapids = learnt.baseline.speeds, learnt.baseline.rapids
-    judged = (
-        f"from {speeds[0]:.0f} to {speeds[1]:.0f} rpm, and in rapids" if speeds else "in rapids"
-    )
-    yield f"Axis {axis} is commissioned, and is judged {judged}. It was heard at:"
-    if rapids:
-        yield f"  {rapids.rpm:.0f} rpm in rapids: {rapids.seconds:.1f} s"
-    for sound in sounds:
-        way = f", direction {sound.direction}" if sound.direction else ""
-        strokes = f"{sound.strokes} stroke{'s' * (sound.strokes != 1)}"
-        heard = f"{strokes}, {sound.seconds:.1f} s, {sound.usual[0]:.3g} g RMS"
-        yield f"  {sound.rpm:.0f} rpm{way}: {heard}"
-    lines = {
-        f"{order:.1f}": (order, depth) for p in sounds for order, depth in p.strongest_lines(4)
-    }
-    if lines:
-        listed = (f"{order:.2f}× ({depth:.0%})" for order, depth in sorted(lines.values())[:6])
-        yield (
-            f"Learnt as normal: lines at {', '.join(listed)} shaft speed, with their depth. "
-            "A sound nut, coupling or drive draws such lines."
-        )
-    for reason, count in left_out.most_common():
-        yield f"Left out {count}: {reason}."
-    if not sounds:
-        yield "Add the test cycle with --add, so that it also finds pits and a rise in level."
-    elif weakest_db is None:
-        yield "It missed even strong simulated faults. Check the sensor's mounting and the speed."
-    else:
-        yield (
-            f"It detects a simulated race fault at {weakest_db:+d} dB: "
-            f"{10 ** (weakest_db / 10):.1%} of the healthy vibration's power."
-        )
-    if learnt.orders is None:
-        yield "The bearing's orders are not known, so its damage is `abnormal`, with no race named."
-    if 0 < max((sound.seconds for sound in sounds), default=0) < _THIN_SECONDS:
-        yield "That is little running to learn from. More, with --add, makes the baseline surer."

@@ -119,6 +119,15 @@ class Findings(BaseModel):
         self._sort()
         return list(updates.values())
 
+    def add_known(
+        self, damage: Damage, raise_as: Callable[[Damage], RaisedFinding]
+    ) -> Update | None:
+        """On a person's word."""
+        if self._match(damage):
+            return None
+        self.raised.append(finding := raise_as(damage))
+        return Update(finding, "added")
+
     def measure(
         self, heard: Heard, damage: Sequence[Seen], size_of: Callable[[Damage], Size | None]
     ) -> tuple[list[Update], float | None]:

@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from edge.condition.level import SPEED_POWER
 from edge.condition.outlook import Pace, Point, with_point
 from edge.condition.setup import Way
 from edge.messages import SEVERITIES, Outlook, Severity, Trend
 from edge.text import moment
-from models.impact_size import Size
+from models.impact_size import SPEED_POWER, Size
 from models.stroke import same_speed
 
 # The impacts have doubled, and doubled again.

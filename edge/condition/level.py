@@ -6,15 +6,13 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from edge.messages import Learnt
+from models.impact_size import SPEED_POWER
 from models.stroke import same_speed
 
 if TYPE_CHECKING:
     from models.diagnosis.baseline import Baseline
 
 LEVEL_RPM = 600.0
-# Vibration goes with the speed to about this power. It is not learnt from each axis, because a
-# level must mean the same after a new commissioning, and on a sister machine.
-SPEED_POWER = 0.8
 _MOST_BASELINES = 100
 
 
@@ -22,11 +20,15 @@ def level_of(rms_g: float, rpm: float, gain: float = 1.0) -> float:
     return float(f"{gain * rms_g * (LEVEL_RPM / rpm) ** SPEED_POWER:.4g}")
 
 
+def feed_rpm(baseline: "Baseline") -> float:
+    """The speed that was heard for longest, which is the test cycle's feed."""
+    return max(baseline.sounds, key=lambda sound: sound.seconds).rpm
+
+
 def learnt_level_g(baseline: "Baseline") -> float | None:
-    """At the speed that was heard for longest, which is the test cycle's feed."""
     if not baseline.sounds:
         return None
-    rpm = max(baseline.sounds, key=lambda sound: sound.seconds).rpm
+    rpm = feed_rpm(baseline)
     sounds = [sound for sound in baseline.sounds if same_speed(sound.rpm, rpm)]
     rms_g = fmean(float(sound.usual[0]) for sound in sounds)
     return level_of(rms_g, fmean(sound.rpm for sound in sounds), baseline.gain)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from edge.condition.level import learnt_level_g
+from models.diagnosis.known_damage import KnownDamage
 from models.physics.cycle import Cycle
 from models.stroke import Direction, Travel
 
@@ -35,6 +36,7 @@ class TestSetup:
     # Of the sensor, and the level at commissioning.
     gain: float = 1.0
     level_g: float | None = None
+    damage: tuple[KnownDamage, ...] = ()
 
     @classmethod
     def of(cls, baseline: "Baseline | None", cycle: Cycle | None, margin_mm: float) -> "TestSetup":
@@ -48,6 +50,7 @@ class TestSetup:
             min(lengths_mm, default=_LEAST_TRAVEL_MM),
             baseline.gain if baseline else 1.0,
             learnt_level_g(baseline) if baseline else None,
+            baseline.damage if baseline else (),
         )
 
     @property

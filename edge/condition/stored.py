@@ -32,5 +32,7 @@ class StoredCondition(BaseModel):
     levels_g: list[float] = []
     # Of the last test stroke that was judged.
     test_rpm: float | None = None
+    # The baseline whose known damage has been raised.
+    known: str | None = None
     # The test cycle that `coverage` is of. None if an earlier release stored this.
     cycle: str | None = None

@@ -153,11 +153,23 @@ class AxisAlarm:
         if (self.time - time).total_seconds() > _STEP_BACK_S:
             self._began_s = time.timestamp() - clock_s
         self._clock_s, self.time = max(self._clock_s, clock_s), time
+        return self._raise_known() + self._check_age()
+
+    def _raise_known(self) -> list[Change]:
+        stored, setup, severity = self._stored, self.setup, self.severity
+        if not setup.damage or stored.known == setup.baseline:
+            return []
+        stored.known, stored.coverage = setup.baseline, Coverage()
+        known = (seen_of(each.sign, None, None) for each in setup.damage)
+        added = [stored.findings.add_known(each, self._raised) for each in known]
+        return self._settle(list(filter(None, added)), severity)
+
+    def _check_age(self) -> list[Change]:
         away = self.status == "no_data" and self._clock_s - self._status_s >= DAQ_AWAY_S
         if away and self._stored.coverage.runs:
             return self.lapse(self._condition.reason)
         hours = self._settings.lapse_hours
-        if not self._stored.coverage.is_stale(hours * 3600, self._clock_s, time):
+        if not self._stored.coverage.is_stale(hours * 3600, self._clock_s, self.time):
             return []
         lately = reasons.NOT_JUDGED_LATELY.of(hours=hours)
         return self._uncover(reasons.CYCLE_NOT_HEARD if self.listening else lately)

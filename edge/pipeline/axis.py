@@ -18,6 +18,7 @@ from models import reasons
 from models.diagnosis.impact_meter import ImpactMeter
 from models.diagnosis.judge import Judge
 from models.diagnosis.judgement import Judgement
+from models.diagnosis.known_damage import with_known_damage
 from models.inference.network import Output
 from models.physics.cycle import Cycle
 
@@ -86,9 +87,13 @@ class AxisPipeline:
 
     def _conclude(self, found: ExtractedStroke) -> list[Result]:
         stroke, alarm = found.stroke, self.alarm
-        judgement = self._judge(found)
-        meter = ImpactMeter(stroke, self.judge.baseline)
-        changes, figures = alarm.vote(stroke, judgement, meter.size, found.move)
+        judgement, size_of = with_known_damage(
+            alarm.setup.damage,
+            stroke,
+            self._judge(found),
+            ImpactMeter(stroke, self.judge.baseline).size,
+        )
+        changes, figures = alarm.vote(stroke, judgement, size_of, found.move)
         usual = judgement.verdict == "healthy" or judgement.obstacle == "baseline"
         if usual and stroke.travel and alarm.setup.is_test(way_of(stroke), stroke.travel):
             seconds = len(found.move.track.accel_g) / found.move.rate_hz - _AROUND_MOVE_S

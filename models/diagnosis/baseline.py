@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from models.diagnosis.known_damage import KnownDamage
 from models.features.drift import shaft_tones_g
 from models.features.fine_spectrum import fine_density
 from models.features.measurement import Measurement
@@ -180,6 +181,22 @@ class Baseline:
     # It brings this sensor's levels to the scale of the axis's first sensor.
     gain: float = 1.0
     accepted: tuple[Accepted, ...] = ()
+    damage: tuple[KnownDamage, ...] = ()
+
+    def quieter(self, by_db: Sequence[float]) -> "Baseline":
+        """With lower levels in each band. The last figure goes for the bands after it too."""
+
+        def lowered(sound: HealthySound) -> HealthySound:
+            bands_db = np.pad(by_db, (0, len(sound.total_db)), "edge")[: len(sound.total_db)]
+            share = 10 ** (-bands_db[0] / 20)
+            return replace(
+                sound,
+                usual=sound.usual * np.array([share, share, 1], np.float32),
+                total_db=sound.total_db - bands_db.astype(np.float32),
+                lasting_db=sound.lasting_db - bands_db.astype(np.float32),
+            )
+
+        return replace(self, sounds=tuple(map(lowered, self.sounds)))
 
     @cached_property
     def id(self) -> str:

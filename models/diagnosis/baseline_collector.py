@@ -20,6 +20,10 @@ from models.stroke import Direction, PooledRapids, Stroke
 from models.thresholds import CLEAR_DB, IMPACTS_DB
 from models.verdicts import COMPONENT_WORDS, PARTS
 
+WHAT_IT_IS = (
+    "Have the axis checked. Then add --force for a noise that you accept, "
+    "or commission with --damaged to follow damage"
+)
 MAX_SPEEDS = 48
 # Strokes whose speeds are within this share are learnt together.
 _ALIKE = 0.05
@@ -137,8 +141,7 @@ class BaselineCollector:
         if faulty:
             raise ModelError(
                 f"{origin} already shows {self._faults[origin][-1].words}, "
-                "so it cannot be the baseline\n"
-                "Have the axis checked. If it is known to be sound, add --force"
+                f"so it cannot be the baseline\n{WHAT_IT_IS}"
             )
 
     def finish(self) -> list[SpeedSample]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from models.diagnosis.baseline import Baseline, HealthySound
+from models.diagnosis.known_damage import KnownDamage
 from models.errors import ModelError
 from models.features.drift import shaft_tones_g
 from models.features.fine_spectrum import FINE_HZ, fine_density
@@ -104,6 +105,9 @@ def save_commissioning(commissioning: Commissioning, path: Path) -> None:
         "orders": asdict(commissioning.orders) if commissioning.orders else None,
         "points": points,
         "last_is_rapids": baseline.rapids is not None,
+        "gain": baseline.gain,
+        "accepted": baseline.accepted,
+        "damage": [asdict(each) for each in baseline.damage],
         "origin": asdict(commissioning.origin) if commissioning.origin else None,
     }
     save_model(_with(commissioning.model, {_KEY: facts}, arrays), path)
@@ -137,7 +141,14 @@ def load_commissioning(path: Path) -> Commissioning:
     rapids = sounds.pop() if facts.get("last_is_rapids") else None
     return Commissioning(
         _with(stored, {}, {}),
-        Baseline(tuple(sounds), facts["time"], rapids),
+        Baseline(
+            tuple(sounds),
+            facts["time"],
+            rapids,
+            facts.get("gain", 1.0),
+            tuple(facts.get("accepted", ())),
+            tuple(KnownDamage(**each) for each in facts.get("damage", ())),
+        ),
         Orders(**facts["orders"]) if facts["orders"] else None,
         tuple(samples[: len(sounds)]),
         Origin(**facts["origin"]) if facts.get("origin") else None,

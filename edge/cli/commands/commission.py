@@ -4,6 +4,7 @@ import typer
 
 from edge.cli import options
 from edge.errors import UsageError
+from models.verdicts import Accepted
 
 
 def commission(
@@ -20,7 +21,14 @@ def commission(
     ] = False,
     force: Annotated[
         bool,
-        typer.Option("--force", help="Accept running that looks damaged, if no alarm is raised."),
+        typer.Option("--force", help="Accept a noise that you have inspected, such as a cover's."),
+    ] = False,
+    damaged: Annotated[
+        bool, typer.Option("--damaged", help="The axis is damaged: follow that from here.")
+    ] = False,
+    new_sensor: Annotated[
+        bool,
+        typer.Option("--new-sensor", help="The sensor was changed or moved: carry the trend over."),
     ] = False,
     seconds: Annotated[
         float | None,
@@ -36,6 +44,10 @@ def commission(
     """Learn the healthy axes, from recordings or, with none given, live."""
     from edge.config import load_config
 
+    if add and (damaged or new_sensor):
+        raise UsageError("--damaged and --new-sensor make a new baseline: leave out --add")
+    said: dict[Accepted, bool] = {"noise": force, "damage": damaged, "sensor": new_sensor}
+    accepted = tuple(word for word, given in said.items() if given)
     settings = load_config(config)
     recordings = []
     if files or manifest:
@@ -45,7 +57,7 @@ def commission(
 
     axes = choose_axes(settings, axis, recordings)
     lines, refusals = commission_axes(
-        settings, axes, add=add, force=force, seconds=seconds, steps=steps
+        settings, axes, add=add, accepted=accepted, seconds=seconds, steps=steps
     )
     for line in lines:
         print(line)
