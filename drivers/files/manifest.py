@@ -6,15 +6,18 @@ import io
 import math
 import re
 import unicodedata
+from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from drivers.errors import InputError
+from drivers.files.dates import day_comes_first, read_time
 from drivers.files.encoding import open_text
 from drivers.files.recording import Recording
 from drivers.files.table import Unreadable
 from drivers.files.units import plain
 
-_COLUMNS = "file rpm label specimen load start_s end_s rate_hz unit channel".split()  # noqa: SIM905
+_COLUMNS = "file rpm label specimen load time start_s end_s rate_hz unit channel".split()  # noqa: SIM905
 # By `plain` spelling, under which "Start (s)" is start_s already.
 _NAMES = {plain(name): name for name in _COLUMNS} | {
     "filename": "file",
@@ -48,6 +51,8 @@ def _parse(text: str, folder: Path) -> list[Recording]:
     skip, separator, names = _find_header(lines)
     rows = csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True)
     recordings: list[Recording] = []
+    # The `time` cell of each, after its line.
+    times: list[tuple[int, str]] = []
     spellings: dict[str, str] = {}
     for row in rows:
         cells = [unicodedata.normalize("NFC", cell).strip() for cell in row]
@@ -64,11 +69,26 @@ def _parse(text: str, folder: Path) -> list[Recording]:
                 cell = re.sub(r"^(\d+)[.,]0*$", r"\1", given[name])
                 given[name] = spellings.setdefault(cell.casefold(), cell)
             recordings.append(_recording(given, folder))
+            times.append((skip + rows.line_num, given.get("time", "")))
         except Unreadable as error:
             raise Unreadable(f"line {skip + rows.line_num}: {error}") from None
     if not recordings:
         raise Unreadable("it lists no recordings. Add a row for each file below the header.")
-    return recordings
+    return _dated(recordings, times) if any(cell for _, cell in times) else recordings
+
+
+def _dated(recordings: list[Recording], times: list[tuple[int, str]]) -> list[Recording]:
+    """In the order of their times."""
+    day_first = day_comes_first([cell for _, cell in times])
+    dated = []
+    for recording, (line, cell) in zip(recordings, times, strict=True):
+        try:
+            if not cell:
+                raise Unreadable("it has no time, and other rows have. Give each row one.")
+            dated.append(replace(recording, time=read_time(cell, day_first)))
+        except Unreadable as error:
+            raise Unreadable(f"line {line}: {error}") from None
+    return sorted(dated, key=attrgetter("time"))
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
@@ -97,7 +117,7 @@ def _check_names(cells: list[str], names: list[str]) -> None:
 def _are_units(given: dict[str, str]) -> bool:
     """A row below the header that gives the units which the columns have anyway."""
     cells = {name: plain(cell) for name, cell in given.items() if name and cell != "-"}
-    return all(cell == _UNITS.get(name) or name == "load" for name, cell in cells.items())
+    return all(cell == _UNITS.get(name) or name in ("load", "time") for name, cell in cells.items())
 
 
 def _recording(given: dict[str, str], folder: Path) -> Recording:

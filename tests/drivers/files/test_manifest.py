@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from drivers.errors import InputError
@@ -39,7 +41,7 @@ def test_a_manifest_as_people_save_it_reads_like_a_clean_one(path, content):
     path.write_bytes(content)
     file = path.parent / "runs/é.wav"
     assert read_manifest(path) == [
-        Recording(file, 600, "inner_race", "B1", "2", 0.5, 2.5),
+        Recording(file, 600, "inner_race", "B1", "2", start_s=0.5, end_s=2.5),
         Recording(file, specimen="B1", load="2"),
     ]
 
@@ -87,3 +89,44 @@ def test_a_workbook_in_place_of_a_manifest_is_to_be_saved_as_csv(path):
     path.write_bytes(b"PK\x03\x04" + bytes(range(256)))
     with pytest.raises(InputError, match=r"not known.*save it as CSV"):
         read_manifest(path)
+
+
+def dated(path, *times):
+    path.write_text("file;time\n" + "".join(f"runs/é.wav;{time}\n" for time in times))
+    return [recording.time for recording in read_manifest(path)]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("2025-03-14T09:00:00", "2025-03-04 14:30"),
+        ("14.03.2025 09:00", "04.03.25 14:30"),
+        ("14/03/2025 09:00", "04/03/2025 14:30"),
+        ("14/03/2025 09:00", "2025-03-04 14:30"),
+        ("3/14/2025 9:00 AM", "3/4/2025 2:30 PM"),
+        ("2025/3/14 9:00", "4-Mar-2025 14:30"),
+    ],
+)
+def test_times_are_read_as_spreadsheets_save_them_and_give_the_order(path, times):
+    local = datetime(2025, 3, 4, 14, 30), datetime(2025, 3, 14, 9)
+    assert dated(path, *times) == [each.astimezone() for each in local]
+
+
+@pytest.mark.parametrize("time", ["13:30Z", "14:30+01:00", "14:30 UTC+1"])
+def test_a_time_may_give_its_zone(path, time):
+    assert dated(path, f"2025-03-04T{time}") == [datetime(2025, 3, 4, 13, 30, tzinfo=UTC)]
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [
+        (("03/04/2025", "05/04/2025"), "the day or the month first"),
+        (("13/04/2025", "04/13/2025"), "has the day first"),
+        (("2025-03-04", ""), "line 3: it has no time"),
+        *(((time,), "no date") for time in ("14:30", "12", "45720.6", "120101", "2025-02-30")),
+        (("2025-03-04 14:30 XYZT",), "no date"),
+    ],
+)
+def test_a_time_that_is_not_clear_is_refused(path, times, cause):
+    with pytest.raises(InputError, match=cause):
+        dated(path, *times)
