@@ -23,7 +23,9 @@ _GAUGES = {
     "notice": ("1 for each change that is too small for an alarm", "code"),
     "code": ("The state as a number: 0 unknown, 1 healthy, above that an alarm", None),
     "severity": ("0 none, 1 slight, 2 moderate, 3 severe", None),
-    "growth_db": ("How much the impacts have grown over the baseline", None),
+    "growth_db": ("The growth of the worst finding's impacts, or else of the level", None),
+    "doubling_days": ("The days in which the worst finding's impacts double", None),
+    "level_g": ("The vibration as at 600 rpm, whatever the baseline", None),
     "acknowledged": ("1 once every finding is acknowledged", None),
     "commissioned": ("1 if the axis has a baseline", None),
     "live": ("1 for a real sensor, 0 for a simulation or a replay", None),
@@ -84,6 +86,8 @@ class ConditionMetrics(Collector):
             ("growth_db",): stroke.growth_db
             if stroke and state.growth_db is None
             else state.growth_db,
+            ("doubling_days",): state.findings[0].doubling_days if state.findings else None,
+            ("level_g",): state.level_g,
             ("acknowledged",): state.acknowledged,
             ("commissioned",): state.commissioned,
             ("live",): state.live,

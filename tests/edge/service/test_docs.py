@@ -17,8 +17,12 @@ from tests.edge.service.schemas import check
 def examples(pytestconfig):
     """By the last level of their topic."""
     page = (pytestconfig.rootpath / "docs/mqtt.md").read_text()
+    heading = {"schema": 1, "time": "2026-03-02T06:15:30.002Z", "machine": "vmc-07"}
+    heading |= {"axis": "x", "source": "nidaq", "live": True}
     return {
-        leaf: [json.loads(text) for text in re.findall(r"```json\n(.*?)```", section, re.S)]
+        leaf: [
+            heading | json.loads(text) for text in re.findall(r"```json\n(.*?)```", section, re.S)
+        ]
         for leaf, section in re.findall(r"\n## `\S+/(\w+)`\n(.*?)(?=\n## |\Z)", page, re.S)
     }
 
