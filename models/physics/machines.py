@@ -41,22 +41,33 @@ def recolour(rng: Generator, samples: Samples, spread_db: float) -> Samples:
 
 
 def healthy_running(rng: Generator, orders: Orders, shaft_hz: float, count: int) -> Samples:
-    """Rolling noise that swells with the shaft and, faintly, with each passing ball; and tones."""
+    """Rolling noise that swells smoothly, perhaps at a race's own rate; and tones."""
     time_s = np.arange(count, dtype=np.float32) / RATE_HZ
 
     def wave(hz: float) -> Samples:
         return np.cos(np.float32(2 * np.pi) * (np.float32(hz) * time_s + np.float32(rng.random())))
 
-    swell = 1 + rng.uniform(0, 0.25) * wave(shaft_hz * rng.choice([orders.cage, 1, 1, 2]))
-    for _ in range(rng.integers(4)):
-        order = rng.choice([orders.outer, 2 * orders.outer, orders.inner, rng.uniform(2, 20)])
-        swell += rng.uniform(0, 0.05) * wave(order * shaft_hz)
-    noise = rng.standard_normal(count, np.float32)
+    def swelling_noise() -> Samples:
+        """Sound machines draw lines 20 to 30 dB over the noise, with no impacts in them."""
+        swell = 1 + rng.uniform(0, 0.25) * wave(shaft_hz * rng.choice([orders.cage, 1, 1, 2]))
+        for _ in range(rng.integers(3)):
+            order = rng.choice([orders.outer, orders.inner, rng.uniform(2, 20), 1, 1, 2])
+            hz = rng.choice([100, 120]) if rng.random() < 0.15 else order * shaft_hz
+            deepest = log_uniform(rng, 0.02, 0.3)
+            for harmonic in range(1, rng.integers(2, 10 if order == 1 else 5)):
+                swell += rng.uniform(0, deepest) * wave(harmonic * hz)
+        return unit_power(recolour(rng, rng.standard_normal(count, np.float32) * swell, 6))
+
+    running = swelling_noise()
+    if rng.random() < 0.4:
+        # Each source has its own bands, and its own rhythms.
+        running += log_uniform(rng, 0.3, 1) * swelling_noise()
     if rng.random() < 0.3:
         # Rough surfaces and dirty grease crackle at no fixed rate.
         crackle = rng.random(count) < log_uniform(rng, 0.002, 0.05)
-        noise *= 1 + crackle * np.float32(rng.uniform(1, 6))
-    running = unit_power(recolour(rng, noise * swell, 6))
+        noise = crackle * rng.standard_normal(count, np.float32) * np.float32(rng.uniform(1, 6))
+        running += recolour(rng, noise, 4)
+    running = unit_power(running)
     for _ in range(rng.integers(5)):
         running += log_uniform(rng, 0.05, 1.5) * wave(log_uniform(rng, 50, 4800))
     return unit_power(running)
