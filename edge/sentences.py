@@ -15,8 +15,9 @@ SENTENCES = {
         "impacts from {component} between {low:.0f} and {high:.0f} mm; inspect it there"
     ),
     reasons.PIT: "a pit in the ball screw at {mm:.0f} mm; inspect it there",
+    reasons.CLACK: "a single clack on every pass at {mm:.0f} mm; inspect the way covers there",
     reasons.AT_ONE_PLACE: (
-        "a knock on every pass at {mm:.0f} mm; inspect the screw and the rails there"
+        "a knock on every pass at {mm:.0f} mm; inspect the screw, rails and covers there"
     ),
     reasons.FITS_SEVERAL: (
         "impacts at {order:.2f}× shaft speed fit {components}; "
@@ -52,9 +53,6 @@ SENTENCES = {
     reasons.DRIVE_RATE: (
         "impacts at a rate that a drive's interference has too; "
         "check the sensor cable's shield and earth, then inspect the axis"
-    ),
-    reasons.RACE_DISPUTED: (
-        "bearing damage, with signs that disagree on which race; plan to replace it"
     ),
     reasons.STROKES_DISAGREE: (
         "signs of damage, in strokes that do not agree on a part; inspect the axis"

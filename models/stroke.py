@@ -130,6 +130,20 @@ class Stroke:
         return len(self.accel_g) / RATE_HZ
 
 
+class LoudPlace(NamedTuple):
+    """A short stretch that is louder than the rest of its move."""
+
+    position_mm: float
+    # Its bins of PROFILE_BIN_MM.
+    bins: range
+    # The band that it stands out in, and by how much more than it takes to be loud.
+    band: int
+    excess_db: float
+    # The turns over which most of its sound comes, and its strikes in a turn if they are steady.
+    turns: float
+    order: float | None
+
+
 class RapidMeasures(NamedTuple):
     """Of one rapid, with a row for each band. See models/features/rapid.py."""
 
@@ -138,6 +152,7 @@ class RapidMeasures(NamedTuple):
     power: Samples
     floor: Samples
     levels_db: Samples
+    loud_places: list[LoudPlace]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,9 @@ Verdict = Literal["healthy", "inner_race", "outer_race", "ball", "compound", "ab
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 # What to replace.
-Component = Literal["bearing", "far_bearing", "nut", "screw", "guide", "coupling"]
+Component = Literal[
+    "bearing", "far_bearing", "nut", "screw", "guide", "coupling", "motor", "belt", "cover"
+]
 COMPONENTS: tuple[Component, ...] = get_args(Component)
 COMPONENT_WORDS: dict[Component, str] = {
     "bearing": "the bearing under the sensor",
@@ -15,6 +17,9 @@ COMPONENT_WORDS: dict[Component, str] = {
     "screw": "the ball screw",
     "guide": "a guide carriage or its rail",
     "coupling": "the motor coupling",
+    "motor": "the motor's bearings",
+    "belt": "the drive belt or its pulleys",
+    "cover": "a way cover",
 }
 # For PLCs and historians. A register that was never written reads 0, which must not be `healthy`.
 CODES: dict[Verdict, int] = {

@@ -22,6 +22,7 @@ from benchmarks.accuracy.trial import (
 from drivers.sim.source import simulate
 from models.physics.catalogue import CATALOGUE, SUPPORTS, find_bearing
 from models.physics.components import Mechanics, guide_order
+from models.physics.families import Family, families_of
 from models.verdicts import FAULTS
 
 # The machines that the thresholds were chosen on have numbers under this.
@@ -64,13 +65,11 @@ def _named(alarm) -> set[str]:
 
 
 def _is_distinct(mechanics: Mechanics, component: str, fault: str) -> bool:
-    own = next(
-        each.order
-        for each in mechanics.signatures
-        if each.component == component and each.verdict in (fault, "abnormal")
-    )
+    families = [each for each in families_of(mechanics) if each.component]
+    families.append(Family("coupling", 1.0))
+    own = next(f.order for f in families if f.source == component and f.part in (fault, None))
     kin = {component, "screw", "nut"} if component in ("nut", "screw") else {component, "screw"}
-    others = (each.order for each in mechanics.signatures if each.component not in kin)
+    others = (each.order for each in families if each.component not in kin)
     return all(abs(own / order - 1) > 0.045 for order in others)
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from drivers.block import Track
-from drivers.sim.impacts import Bearing, pit_impacts, regular_impacts, tooth_impacts
+from drivers.sim.impacts import Bearing, crossings, pit_impacts, regular_impacts, tooth_impacts
 from drivers.sim.motion import Floats, Motion, MovePlayer
 from drivers.sim.programmes import programme
 from drivers.sim.settings import SimSettings
 from drivers.sim.structure import Samples, Structure, TransferPath, ring_samples
 from models.physics.bearing import Orders
-from models.physics.components import Mechanics
+from models.physics.components import Mechanics, Motor
 from models.physics.cycle import Cycle
 
 __all__ = ["Cycle", "Mechanics", "Orders", "SimAxis", "Vibration"]
@@ -22,6 +22,8 @@ __all__ = ["Cycle", "Mechanics", "Orders", "SimAxis", "Vibration"]
 DEFAULT_ORDERS = Orders.from_geometry(9, 7.94, 39.04)
 # A 6203, and balls of 4 mm with a lead of 10.
 DEFAULT_FAR_ORDERS, DEFAULT_GUIDE_ORDER = Orders.from_geometry(8, 6.746, 28.5), 1.25
+# The motor's bearings are 6204s with 7 balls. A flaw in its belt comes round every third turn.
+DEFAULT_MOTOR_ORDERS, BELT_ORDER = Orders.from_geometry(7, 9.525, 34.5), 0.33
 # `level_g` is stated at this many turns a second, and goes with speed to this power.
 STATED_HZ, SPEED_LAW = 10.0, 0.8
 # The share of the healthy power that is in tones. The rest is rolling noise.
@@ -82,9 +84,17 @@ class Vibration:
         self._spindle_hz = machine.uniform(40, 170)
         guide = mechanics.guide or DEFAULT_GUIDE_ORDER
         self._rates = {"nut": nut, "screw": nut, "guide": guide, "coupling": 1.0}
+        self._rates["belt"] = BELT_ORDER
+        # Of the damaged bearing's shaft, to one of the screw.
+        self._turns = 1.0
+        if settings.fault_on == "motor":
+            motor = mechanics.motor or Motor()
+            orders = motor.bearing if isinstance(motor.bearing, Orders) else DEFAULT_MOTOR_ORDERS
+            self._turns = motor.turns
         if settings.fault_on == "far_bearing":
             far = mechanics.far_bearing
             orders = far if isinstance(far, Orders) else DEFAULT_FAR_ORDERS
+        if settings.fault_on != "bearing":
             self._parts = dict.fromkeys(self._parts, self._far)
 
         # The name keeps two axes with the same settings from having the same noise.
@@ -189,7 +199,8 @@ class Vibration:
             path = self._nut if settings.fault in ("nut", "screw") else self._far
             self._strike(path, out, regular_impacts(turns, order, self._rng), scale)
             return
-        self._bearing.turn(turns)
+        self._bearing.turn(turns * self._turns)
+        scale = scale / math.sqrt(self._turns)
         for part in parts:
             self._strike(self._parts[part], out, self._bearing.impacts(part), scale)
 
@@ -227,6 +238,9 @@ class Vibration:
             out[:count] += 0.5 * level_g * _sine(time_s[:-1] * self._spindle_hz)
         if settings.backlash_g and began_s >= settings.onset_s:
             self._nut.knock(out, np.array(motion.reversals_s) - began_s + 0.01, settings.backlash_g)
+        if settings.clack_mm is not None and began_s >= settings.onset_s:
+            passed = crossings((motion.position_mm > settings.clack_mm).astype(float))
+            self._nut.knock(out, passed / self._rate_hz, settings.clack_g)
         if settings.crash_s is not None and began_s <= settings.crash_s < time_s[-1]:
             self._far.knock(out, np.array([settings.crash_s - began_s]), settings.crash_g)
 

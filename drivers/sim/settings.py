@@ -7,7 +7,7 @@ from pydantic import Field
 from drivers.schema import Settings
 
 SimulatedFault = Literal[
-    "inner_race", "outer_race", "ball", "compound", "nut", "screw", "guide", "coupling"
+    "inner_race", "outer_race", "ball", "compound", "nut", "screw", "guide", "coupling", "belt"
 ]
 
 
@@ -52,7 +52,7 @@ class SimSettings(Settings):
 
     fault: SimulatedFault | None = None
     # Whose race or ball it is.
-    fault_on: Literal["bearing", "far_bearing"] = "bearing"
+    fault_on: Literal["bearing", "far_bearing", "motor"] = "bearing"
     # The stretch of a `screw` fault. Default: the middle half of the travel.
     worn_mm: tuple[float, float] | None = None
     # The fault's power at its onset, against the healthy vibration at the same speed.
@@ -69,6 +69,9 @@ class SimSettings(Settings):
     # A pit in the screw, from `onset_s` on. Its power is stated with the nut right over it.
     pit_mm: float | None = None
     pit_db: float = Field(default=12.0, le=60)
+    # A way cover that clacks at one place, from `onset_s` on, and the clack's peak.
+    clack_mm: float | None = None
+    clack_g: float = Field(default=3.0, gt=0)
 
     # From `onset_s` on: the peak of a knock as each move starts, and a gain on the shaft's tones.
     backlash_g: float = Field(default=0.0, ge=0)

@@ -97,13 +97,14 @@ class Findings(BaseModel):
         self.votes.append(Vote(number=self.voted, way=way, rpm=rpm, damage=list(damage)))
         self.doubt(way)
         votes, needed = [vote for vote in self.votes if vote.way == way], settings.raise_after
-        groups = [group for each in damage if len(group := supporters(each, votes)) >= needed]
+        groups = [supporters(each, votes) for each in damage]
+        groups = [group for group in groups if sum(shown.strokes for _, shown in group) >= needed]
         if not (groups or self.raised) and len(votes) >= needed:
             # They do not agree on what is wrong, but something is.
             groups = [[(vote, vote.damage[0]) for vote in votes]]
         updates: dict[str, Update] = {}
         for group in groups:
-            confirmed = agreed([shown for _, shown in group], needed)
+            confirmed = agreed([shown for _, shown in group], min(needed, len(group)))
             finding = self._match(confirmed)
             how = self._revise(finding, confirmed) if finding else "added"
             if not finding:

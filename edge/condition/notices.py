@@ -8,14 +8,16 @@ from pydantic import BaseModel
 from edge.condition.setup import Way
 from edge.sentences import say
 from models import reasons
+from models.thresholds import DAMAGE
 
-# Where each notice starts: in dB, but in percent for `preload`. It ends at a share of that.
+# Where each notice starts: in dB, but in percent for `preload`, and as a score for
+# `rising_impacts`. It ends at a share of that.
 _LIMITS = {
     "backlash": 8.0,
     "misalignment": 9.0,
     "preload": 4.0,
     "quieter_sensor": 6.0,
-    "rising_impacts": 6.8,
+    "rising_impacts": DAMAGE,
     "rising_level": 4.0,
 }
 _ENDS_AT = 0.75

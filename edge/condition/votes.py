@@ -29,6 +29,8 @@ class Seen(Damage):
     """In one stroke."""
 
     size: Size | None = None
+    # More than one where it rests on the pooled evidence of so many.
+    strokes: int = 1
 
 
 class Vote(BaseModel):
@@ -66,11 +68,12 @@ def seen_of(sign: Sign, evidence: Evidence | None, size: Size | None) -> Seen:
         to_mm=to_mm,
         order=sign.order,
         size=size,
+        strokes=sign.strokes,
         impacts_g=size and float(f"{size.impacts_g:.3g}"),
         growth_db=size and round(max(0, size.over_db), 1),
         reason=say(sign.reason),
         reason_code=sign.reason.code,
-        evidence=evidence,
+        evidence=sign.evidence or evidence,
     )
 
 

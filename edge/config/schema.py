@@ -30,7 +30,7 @@ from edge.errors import UsageError
 from models.errors import ModelError
 from models.physics.bearing import MAX_RPM, BearingType, Orders
 from models.physics.catalogue import find_bearing
-from models.physics.components import Mechanics, guide_order, nut_order
+from models.physics.components import Mechanics, Motor, guide_order, nut_order
 
 if TYPE_CHECKING:
     from drivers.block import Source
@@ -113,10 +113,9 @@ class NutSettings(Settings):
     ball_mm: float | None = Field(default=None, ge=0.3, le=30)
     pitch_mm: float | None = Field(default=None, ge=2, le=250)
 
-    @property
-    def passes(self) -> float:
+    def passes(self, lead_mm: float) -> float:
         """Of its balls, in a turn."""
-        return self.order or nut_order(self.ball_mm or 0, self.pitch_mm or 0)
+        return self.order or nut_order(self.ball_mm or 0, self.pitch_mm or 0, lead_mm)
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -124,7 +123,7 @@ class NutSettings(Settings):
             self.pitch_mm is None
         ):
             raise ValueError("give either order, or both ball_mm and pitch_mm")
-        if not 1 < self.passes < 100:
+        if not 1 < self.passes(0) < 100:
             raise ValueError("ball_mm and pitch_mm fit no nut: pitch_mm is about the screw's size")
         return self
 
@@ -133,11 +132,17 @@ class GuideSettings(Settings):
     ball_mm: float = Field(ge=0.5, le=30)
 
 
+class MotorSettings(Settings):
+    bearing: Bearing | None = None
+    turns: float = Field(default=1.0, ge=0.2, le=10)
+
+
 class AxisConfig(Settings):
     bearing: Bearing | None = None
     far_bearing: Bearing | None = None
     nut: NutSettings | None = None
     guide: GuideSettings | None = None
+    motor: MotorSettings | None = None
     lead_mm: float = Field(ge=MIN_LEAD_MM, le=1000)
     model: LocalPath | None = None
     gate: GateSettings = GateSettings()
@@ -150,8 +155,10 @@ class AxisConfig(Settings):
         return Mechanics(
             _known(self.bearing),
             _known(self.far_bearing),
-            self.nut.passes if self.nut else None,
+            self.nut.passes(self.lead_mm) if self.nut else None,
             guide_order(self.guide.ball_mm, self.lead_mm) if self.guide else None,
+            Motor(_known(self.motor.bearing), self.motor.turns) if self.motor else None,
+            self.lead_mm,
         )
 
     @property

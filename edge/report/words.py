@@ -22,6 +22,9 @@ COMPONENT_NAMES: dict[Component, str] = {
     "screw": "screw",
     "guide": "guide",
     "coupling": "coupling",
+    "motor": "motor",
+    "belt": "belt",
+    "cover": "cover",
 }
 # By status: what it is, and what to do.
 TROUBLES = {
@@ -65,6 +68,9 @@ _REPAIRS: dict[Component, tuple[str, str]] = {
     ),
     "guide": ("a carriage", "Check the carriages' lubrication first, and look along the rails."),
     "coupling": ("a coupling", "Check first whether its clamping screws have only come loose."),
+    "motor": ("a set of motor bearings", "Listen at the motor first."),
+    "belt": ("a belt", "Check its tension first, and look at its teeth and the pulleys."),
+    "cover": ("a cover", "Look first for a bent or loose segment, and for trapped chips."),
 }
 _CHANGES = {
     ("status", "ok"): "Monitoring",

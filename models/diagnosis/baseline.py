@@ -16,17 +16,20 @@ from scipy import ndimage
 
 from models.diagnosis.known_damage import KnownDamage
 from models.features.drift import shaft_tones_g
+from models.features.envelope import FINER_HZ
 from models.features.fine_spectrum import fine_density
 from models.features.measurement import Measurement
 from models.features.network_inputs import spectral_density
 from models.features.order_spectrum import ORDERS, cell, shift
 from models.features.travel_profile import TravelProfile
+from models.physics.components import Mechanics
+from models.physics.families import NUT_ORDERS, SLIP, families_of
 from models.stroke import Direction, PooledRapids, Samples, Stroke
-from models.thresholds import DRIFT_DEPTH, UNCOMMISSIONED_DEPTH
+from models.thresholds import LINE_WANDER
 from models.verdicts import Accepted
 
-# A healthy line moves this much with slip and with the stated speed.
-_LINE_WANDER = 1.025
+# A line this deep is more than a sound bearing draws, and lines this near are one.
+_DEEP, _APART = 0.05, 1.025
 # The baseline holds from its lowest speed over this to its highest times this.
 REACH = 2.1
 # The power of the speed that the vibration's amplitude follows, until it has been measured over
@@ -40,7 +43,7 @@ _RAPID_LINES = 2.0
 
 @dataclass(frozen=True)
 class HealthySound:
-    """In one direction, at one speed. Arrays have a row for each band of the envelope."""
+    """In one direction, at one speed. Arrays have a row for each band."""
 
     direction: Direction | None
     rpm: float
@@ -68,21 +71,20 @@ class HealthySound:
     slack_db: float = 0.0
 
     @property
-    def drift_depth(self) -> float:
-        """An octave from any heard speed, lines are as little known as with no baseline."""
-        share = min(1, max(0, math.log2(self.carried / 1.1)))
-        return DRIFT_DEPTH + share * (UNCOMMISSIONED_DEPTH - DRIFT_DEPTH)
+    def unsure(self) -> float:
+        """How little its lines are known: from 0 at a speed that was heard to 1 an octave away."""
+        return min(1, max(0, math.log2(self.carried / 1.1)))
 
     def lines_at(self, rpm: float) -> Samples:
         """Lines tied to the shaft keep their order at another speed; the others keep their Hz."""
-        lines: Samples = ndimage.maximum_filter1d(self.lines, 2 * shift(_LINE_WANDER) + 1)
+        lines: Samples = ndimage.maximum_filter1d(self.lines, 2 * shift(1 + LINE_WANDER) + 1)
         return np.maximum(lines, np.roll(lines, shift(self.rpm / rpm), axis=1))
 
     def strongest_lines(self, count: int) -> list[tuple[float, float]]:
         """Order and depth of those that a sound bearing alone would not draw, without harmonics."""
-        depths = np.sqrt(self.lines.max(axis=0))
-        tops = ndimage.maximum_filter1d(depths, 2 * shift(_LINE_WANDER) + 1)
-        peaks = (depths == tops) & (depths > UNCOMMISSIONED_DEPTH)
+        depths = np.sqrt(self.lines[len(FINER_HZ) :].max(axis=0))
+        tops = ndimage.maximum_filter1d(depths, 2 * shift(_APART) + 1)
+        peaks = (depths == tops) & (depths > _DEEP)
         # A line as wide as several cells is level across them.
         cells = [
             (run.start + run.stop) // 2 for (run,) in ndimage.find_objects(ndimage.label(peaks)[0])
@@ -99,7 +101,8 @@ class HealthySound:
     def merged(self, other: "HealthySound") -> "HealthySound":
         """Both runs count as healthy, however short one of them was."""
         share = other.seconds / (self.seconds + other.seconds)
-        bands = min(len(self.lines), len(other.lines))
+        bands = min(len(self.total_db), len(other.total_db))
+        rows = len(FINER_HZ) + bands
 
         def mean(mine: Samples, theirs: Samples) -> Samples:
             return (mine + share * (theirs - mine)).astype(np.float32)
@@ -112,8 +115,8 @@ class HealthySound:
             total_db=mean(self.total_db[:bands], other.total_db[:bands]),
             lasting_db=np.maximum(self.lasting_db[:bands], other.lasting_db[:bands]),
             impacts_db=np.maximum(self.impacts_db[:bands], other.impacts_db[:bands]),
-            lines=np.maximum(self.lines[:bands], other.lines[:bands]),
-            shape=mean(self.shape[:bands], other.shape[:bands]),
+            lines=np.maximum(self.lines[:rows], other.lines[:rows]),
+            shape=mean(self.shape[:rows], other.shape[:rows]),
             density=mean(self.density, other.density),
             fine_density=mean(self.fine_density, other.fine_density),
             travel_profile=_pooled([self.travel_profile, other.travel_profile], bands, 100),
@@ -139,17 +142,18 @@ def _pooled(
 def learn_sound(strokes: Sequence[tuple[Stroke, Measurement]]) -> HealthySound:
     measured = [measurement for _, measurement in strokes]
     seconds = np.array([stroke.seconds for stroke, _ in strokes], np.float32)
-    bands = min(len(m.spectrum.power) for m in measured)
+    bands = min(len(m.levels.total) for m in measured)
+    rows = len(FINER_HZ) + bands
     overall = [(m.rms_g, m.peak_g, m.kurtosis) for m in measured]
 
-    def mean(rows: list[Samples]) -> Samples:
-        return np.asarray(np.average(rows, axis=0, weights=seconds), np.float32)
+    def mean(each: list[Samples]) -> Samples:
+        return np.asarray(np.average(each, axis=0, weights=seconds), np.float32)
 
-    def percentile(rows: Sequence[Sequence[float] | Samples], rank: float) -> Samples:
-        return np.asarray(np.percentile(np.array(rows), rank, axis=0), np.float32)
+    def percentile(each: Sequence[Sequence[float] | Samples], rank: float) -> Samples:
+        return np.asarray(np.percentile(np.array(each), rank, axis=0), np.float32)
 
-    power = mean([m.spectrum.power[:bands] for m in measured])
-    floor = mean([m.spectrum.floor[:bands] for m in measured])
+    power = mean([m.spectrum.power[:rows] for m in measured])
+    floor = mean([m.spectrum.floor[:rows] for m in measured])
     return HealthySound(
         direction=strokes[0][0].direction,
         rpm=float(np.median([stroke.rpm for stroke, _ in strokes])),
@@ -217,6 +221,29 @@ class Baseline:
         known = (sound.travel_profile for sound in self.sounds if sound.travel_profile)
         return max(known, key=lambda profile: len(profile.bins), default=None)
 
+    def nut_order(self, mechanics: Mechanics) -> float | None:
+        """A sound nut draws a line where its balls enter. It must be the only one that could be
+        that: in every run along the travel, and at no rate that something else is known to have.
+        """
+        known = [each.order for each in families_of(mechanics) if each.component]
+        found = [
+            [
+                order
+                for order, _ in sound.strongest_lines(4)
+                if NUT_ORDERS[0] <= order <= NUT_ORDERS[1]
+                if not any(abs(order / each - 1) < SLIP for each in known)
+            ]
+            for sound in self.sounds
+            if sound.travel_profile
+        ]
+        # A line that keeps its rate in Hz is at another order at each speed.
+        always = [
+            order
+            for order in next(iter(found), [])
+            if all(any(abs(order / each - 1) < SLIP for each in others) for others in found)
+        ]
+        return always[0] if len(always) == 1 else None
+
     def expected(self, stroke: Stroke) -> HealthySound | None:
         """How this stroke would sound on the healthy axis, with `lines` ready to set it against."""
         if isinstance(stroke, PooledRapids):
@@ -238,7 +265,7 @@ class Baseline:
         lines = np.max([each[: min(map(len, heard))] for each in heard], axis=0)
         # In a short move each line is wider.
         turns = np.median([move.turns for move in stroke.moves])
-        reach = np.maximum(1.2 / turns, ORDERS * (_LINE_WANDER - 1))
+        reach = np.maximum(1.2 / turns, ORDERS * LINE_WANDER)
         edges = np.column_stack([cell(ORDERS - reach), cell(ORDERS + reach)]).ravel()
         lines = np.maximum.reduceat(lines, edges, axis=1)[:, ::2]
         # Only combs count in rapids, and those get their allowance here.
@@ -250,7 +277,7 @@ def _at_speed(sounds: list[HealthySound], rpm: float) -> HealthySound:
     speeds_db = 20 * np.log10([sound.rpm / rpm for sound in sounds])
     weights = np.array([np.interp(0, speeds_db, row) for row in np.eye(len(sounds))])
     near = [(sound, weight) for sound, weight in zip(sounds, weights, strict=True) if weight]
-    nearest, bands = sounds[weights.argmax()], min(len(sound.lines) for sound in sounds)
+    nearest, bands = sounds[weights.argmax()], min(len(sound.total_db) for sound in sounds)
     power, doubt = np.full(bands, _USUAL_POWER), _DOUBT_UNMEASURED
     if sounds[-1].rpm >= _MEASURED_OVER * sounds[0].rpm:
         power = np.polyfit(speeds_db, [sound.total_db[:bands] for sound in sounds], 1)[0].clip(0, 2)
@@ -264,7 +291,8 @@ def _at_speed(sounds: list[HealthySound], rpm: float) -> HealthySound:
     gain = 10 ** (rise_db[0] / 20)
     # The spectra are the nearest speed's, since a mean would have the tones of both.
     louder = np.float32(10 ** (-power[0] * speeds_db[weights.argmax()] / 10))
-    lines = [sound.lines_at(rpm)[:bands] * min(1, 4 * weight) for sound, weight in near]
+    rows = len(FINER_HZ) + bands
+    lines = [sound.lines_at(rpm)[:rows] * min(1, 4 * weight) for sound, weight in near]
     profiles = [sound.travel_profile for sound in sounds if sound.travel_profile]
     return replace(
         nearest,

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models import reasons
 from models.diagnosis.baseline import Baseline, HealthySound
+from models.diagnosis.context import cutting, from_elsewhere
+from models.diagnosis.evidence import PART_WORDS, evidence
+from models.diagnosis.explain import explain
 from models.diagnosis.memory import StrokeMemory
-from models.diagnosis.part_match import at_drive_rate
-from models.diagnosis.rule import by_evidence
-from models.diagnosis.stroke_features import PART_WORDS, StrokeFeatures
+from models.diagnosis.reading import Reading
+from models.diagnosis.signs import Shown, comb_signs
 from models.errors import ModelError
-from models.features.crosstalk import heard_at_rest
 from models.features.measurement import Measurement, measure
-from models.features.presence import keeps_time
 from models.physics.components import Mechanics
 from models.stroke import Direction, PooledRapids, Stroke
-from models.thresholds import CLEAR_DB, IMPACTS_DB
-from models.verdicts import COMPONENT_WORDS, PARTS
+from models.thresholds import DAMAGE, IMPACTS_DB, TONE_KURTOSIS
+from models.verdicts import COMPONENT_WORDS
 
 WHAT_IT_IS = (
     "Have the axis checked. Then add --force for a noise that you accept, "
@@ -52,6 +53,29 @@ def are_alike(one: "Stroke | SpeedSample", other: "SpeedSample | HealthySound") 
 class _Fault(NamedTuple):
     words: str
     certain: bool = False
+
+
+def _as_damage(shown: Shown, reading: Reading) -> _Fault | None:
+    sign, hard = shown.sign, reading.impacts_rise_db >= IMPACTS_DB
+    if sign.part:
+        summary = evidence(reading, sign.part, (shown,)).summary
+        return _Fault(f"{PART_WORDS[sign.part]} damage ({sign.part}: {summary})", certain=True)
+    impacts = f"clear impacts at {sign.order:.2f}× shaft speed"
+    if not (sign.component or sign.candidates):
+        return None
+    if sign.span_mm:
+        return _Fault(f"{impacts} over part of the travel, as from a worn screw")
+    if sign.component and hard:
+        return _Fault(f"{impacts}, as from damage to {COMPONENT_WORDS[sign.component]}")
+    of_a_part = shown.comb and any(each.part for each in shown.comb.fits)
+    if of_a_part or sign.reason == reasons.SPEED_UNCONFIRMED:
+        return _Fault(f"{impacts}, near a rate of a bearing's own")
+    # What the bearing's orders rule out is the nut's or the drive's own sound.
+    if reading.mechanics.orders:
+        return None
+    return _Fault(
+        f"{impacts}, which could be damage since no `bearing` with known orders rules that out"
+    )
 
 
 class BaselineCollector:
@@ -105,37 +129,23 @@ class BaselineCollector:
         """Clear impacts that could be damage."""
         # An earlier baseline hears what is still too faint to tell from any sound bearing.
         healthy = self._earlier.expected(stroke) if self._earlier else None
-        if healthy and healthy.travel_profile:
-            measured = measure(stroke, self._memory.align(healthy.travel_profile, stroke))
-        features = StrokeFeatures.read(stroke, measured, self._mechanics, healthy)
-        decision, comb = by_evidence(features), features.combs.leading
-        order = features.leading.order
-        if measured.hot_spots and not (decision and decision.verdict in PARTS):
-            return _Fault(f"a knock at {measured.hot_spots[0].position_mm:.0f} mm, as from a pit")
-        if decision is None or heard_at_rest(stroke, order):
+        profile = healthy.travel_profile if healthy else None
+        profile = self._memory.align(profile, stroke) if profile else None
+        reading = Reading(stroke, measured, self._mechanics, healthy, profile)
+        combs = explain(reading.lines, reading.search, DAMAGE)
+        found = comb_signs(combs, reading, self._memory)
+        if reading.new_places and not (found and found[0].sign.part):
+            at_mm = reading.new_places[0].position_mm
+            return _Fault(f"a knock at {at_mm:.0f} mm, as from a pit")
+        if measured.kurtosis < TONE_KURTOSIS:
             return None
-        if isinstance(stroke, PooledRapids) and keeps_time(measured.envelopes, comb):
-            return None
-        if decision.verdict in PARTS:
-            summary = features.evidence(decision.verdict).summary
-            words = f"{PART_WORDS[decision.verdict]} damage ({decision.verdict}: {summary})"
-            return _Fault(words, certain=True)
-        impacts = f"clear impacts at {order:.2f}× shaft speed"
-        hard = features.impacts_rise_db >= IMPACTS_DB
-        if features.combs.match and comb.strength_db >= CLEAR_DB:
-            return _Fault(f"{impacts}, near a rate of a bearing's own")
-        if features.repeating_db < 0:
+        if not found:
+            hard = reading.impacts_rise_db >= IMPACTS_DB
             return _Fault("hard impacts at no steady rate") if hard else None
-        if features.worn:
-            return _Fault(f"{impacts} over part of the travel, as from a worn screw")
-        if decision.component and hard:
-            return _Fault(f"{impacts}, as from damage to {COMPONENT_WORDS[decision.component]}")
-        # What the bearing's orders rule out is the nut's or the drive's own sound.
-        if self._mechanics.orders or (at_drive_rate(order, stroke.rpm) and not hard):
+        if isinstance(stroke, PooledRapids) and cutting(found, reading, self._memory, False):
             return None
-        return _Fault(
-            f"{impacts}, which could be damage since no `bearing` with known orders rules that out"
-        )
+        own = (each for each in found if not from_elsewhere(each, reading, ()))
+        return next(filter(None, (_as_damage(each, reading) for each in own)), None)
 
     def _refuse_if(self, faulty: bool, origin: str) -> None:
         if faulty:

@@ -12,6 +12,7 @@ from models.diagnosis.baseline import Baseline, HealthySound
 from models.diagnosis.known_damage import KnownDamage
 from models.errors import ModelError
 from models.features.drift import shaft_tones_g
+from models.features.envelope import FINER_HZ
 from models.features.fine_spectrum import FINE_HZ, fine_density
 from models.features.network_inputs import DENSITY_HZ
 from models.features.travel_profile import TravelProfile
@@ -20,7 +21,7 @@ from models.physics.bearing import Orders
 from models.stroke import Samples
 
 # Raise it whenever the bands, the order cells or the inputs change, and migrate the old form.
-FORMAT = 2
+FORMAT = 3
 _KEY = "commissioning"
 _SCALARS = ("direction", "rpm", "strokes", "seconds")
 _ARRAYS = (
@@ -131,6 +132,9 @@ def load_commissioning(path: Path) -> Commissioning:
             arrays[f"point/{i}/fine_density"] = _fine_density(
                 excerpts, arrays[f"point/{i}/density"]
             )
+        if facts["format"] < 3:
+            for name in ("lines", "shape"):
+                arrays[f"point/{i}/{name}"] = _with_finer_bands(arrays[f"point/{i}/{name}"])
         level_db = arrays.get(f"point/{i}/places")
         values = {name: point[name] for name in _SCALARS}
         values |= {name: arrays[f"point/{i}/{name}"] for name in _ARRAYS}
@@ -153,6 +157,12 @@ def load_commissioning(path: Path) -> Commissioning:
         tuple(samples[: len(sounds)]),
         Origin(**facts["origin"]) if facts.get("origin") else None,
     )
+
+
+def _with_finer_bands(rows: Samples) -> Samples:
+    """Versions before 0.3.0 lack them. Each takes the most that a band over it has."""
+    lower = rows[: len(FINER_HZ) + 1]
+    return np.concatenate([[lower.max(axis=0), lower[-2:].max(axis=0), lower[-1]], rows])
 
 
 def _fine_density(excerpts: tuple[Excerpt, ...], density: Samples) -> Samples:

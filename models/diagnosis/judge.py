@@ -1,20 +1,24 @@
 """One axis's judge: a network, the axis's mechanics and, once commissioned, a baseline."""
 
-from collections.abc import Mapping, Sequence
+import math
 from dataclasses import replace
-from functools import cache, partial
 from weakref import ref
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from models import reasons
+from models import thresholds as limit
+from models.diagnosis import evidence as figures
 from models.diagnosis.baseline import Baseline, HealthySound
+from models.diagnosis.context import Neighbours
+from models.diagnosis.decide import Decision, Facts, decide
+from models.diagnosis.explain import explain
 from models.diagnosis.judgement import Evidence, Judgement, Sign
 from models.diagnosis.memory import StrokeMemory
 from models.diagnosis.mounting import mounting_fault
-from models.diagnosis.rule import Decision, Facts, decide
-from models.diagnosis.stroke_features import StrokeFeatures
+from models.diagnosis.reading import Reading
+from models.diagnosis.signs import Shown, largest_change
 from models.errors import ModelError
 from models.features.measurement import measure
 from models.features.network_inputs import (
@@ -29,8 +33,10 @@ from models.inference.network import Network, Output
 from models.inference.novelty import unfamiliar
 from models.modelfile import Model
 from models.physics.components import Mechanics
+from models.physics.families import Family, families_of
+from models.reasons import Reason
 from models.stroke import RATE_HZ, WINDOW, PooledRapids, Samples, Stroke
-from models.verdicts import FAULTS, Verdict, parts_of
+from models.verdicts import Verdict
 
 
 class Judge:
@@ -56,17 +62,19 @@ class Judge:
     def use_baseline(self, baseline: Baseline | None) -> None:
         """It starts afresh."""
         self.baseline = baseline
+        nut = self.mechanics.nut or (baseline.nut_order(self.mechanics) if baseline else None)
+        self._known = replace(self.mechanics, nut=nut)
         self.commissioned = baseline is not None
         self.baseline_id = baseline.id if baseline else None
         self.commissioned_at = baseline.time if baseline else None
         self.memory = StrokeMemory()
         self._last: tuple[ref[Stroke], HealthySound | None, Samples] | None = None
 
-    def inputs(self, stroke: Stroke, order: float | None = None) -> Samples:
-        """For the network. `order` is what it is to take for the outer race's."""
+    def inputs(self, stroke: Stroke) -> Samples:
+        """For the network."""
         if self.model.info.preprocessing != "order_envelope":
             return plain_inputs(stroke.accel_g)
-        order = order or (self.orders or TYPICAL_ORDERS).outer
+        order = (self.orders or TYPICAL_ORDERS).outer
         healthy, density = self._prepared(stroke)
         gains = input_gains(density, healthy.density if healthy else None)
         pairs = move_envelopes(stroke, gains)
@@ -75,65 +83,52 @@ class Judge:
     def judge(self, stroke: Stroke) -> Judgement:
         return self.conclude(stroke, self.network(self.inputs(stroke)), ())
 
-    def conclude(
-        self, stroke: Stroke, output: Output, neighbours: Sequence[Mapping[str, Samples]]
-    ) -> Judgement:
+    def conclude(self, stroke: Stroke, output: Output, neighbours: Neighbours) -> Judgement:
         """For a caller that runs the network itself, so that it can batch."""
         baseline, memory, (healthy, density) = self.baseline, self.memory, self._prepared(stroke)
         longest = baseline.longest_profile if baseline else None
         profile = (healthy.travel_profile if healthy else None) or longest
         profile = memory.align(profile, stroke) if profile else None
         healthy = replace(healthy, travel_profile=profile) if healthy else None
-        measured = measure(stroke, profile)
-        features = StrokeFeatures.read(stroke, measured, self.mechanics, healthy)
-        alone = Facts(
-            features,
-            commissioned=bool(baseline and baseline.sounds),
-            commissioned_move=profile.travel if profile else None,
-            mounting=cache(partial(mounting_fault, stroke, measured, density, baseline)),
+        reading = Reading(stroke, measure(stroke), self._known, healthy, profile)
+        chances = self._chances(output)
+        network = {verdict: float(each.mean()) for verdict, each in chances.items()}
+        strange = unfamiliar(self.model, output.features)
+        heard = {} if strange else self._log_odds(chances)
+        doubt = reasons.UNCONFIRMED if network.get("healthy", 1) < 1 - limit.NETWORK_SURE else None
+
+        def mounting() -> Reason | None:
+            return mounting_fault(stroke, reading.measured, density, baseline)
+
+        commissioned = bool(baseline and baseline.sounds)
+        facts = Facts(
+            reading,
+            explain(reading.lines, reading.search, limit.POSSIBLE, heard),
+            memory,
+            neighbours,
+            commissioned,
+            mounting,
+            reasons.UNFAMILIAR if strange else doubt,
         )
-        network = self._probabilities(output)
-        decision = decide(
-            replace(
-                alone,
-                network=network,
-                unfamiliar=unfamiliar(self.model, output.features),
-                memory=memory,
-                neighbours=neighbours,
-                impacts_at=cache(partial(self._impacts_at, stroke)),
-            )
-        )
-        pooled = isinstance(stroke, PooledRapids)
-        stated = stroke.position_mm is None and not pooled
+        decision = decide(facts)
+        stated = stroke.position_mm is None and not isinstance(stroke, PooledRapids)
         judgement = Judgement(
-            verdict=decision.verdict,
-            rpm=stroke.rpm * features.speed_scale if stated else stroke.rpm,
-            reason=decision.reason,
-            confidence=decision.confidence(network),
+            "unknown",
+            stroke.rpm * reading.speed if stated else stroke.rpm,
+            decision.reason,
             probabilities=network,
             obstacle=decision.obstacle,
-            component=decision.component,
-            candidates=decision.candidates,
         )
-        if alone.commissioned and not healthy and decision.verdict == "unknown":
+        if commissioned and not healthy and not decision.found:
             # With nothing to set them against, its figures would only blur the trends.
             return judgement
-        sound = decision.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
-        # Where nothing was found, the evidence is told as that of a sound stroke.
-        shown = "healthy" if decision.obstacle == "baseline" else decision.verdict
-        evidence = features.evidence(shown, decision.component)
-        # The level of rapids is that of the spindle and the cuts beside them.
-        growth_db = None if pooled else round(features.growth_db, 1)
+        judgement = _with_verdict(judgement, decision, facts)
+        sound = judgement.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
         return replace(
             judgement,
-            evidence_verdict=decide(alone).verdict,
-            evidence=evidence,
-            growth_db=growth_db,
-            location_mm=round(sum(decision.span_mm) / 2, 1) if decision.span_mm else None,
-            signs=_signs(decision, evidence, growth_db),
-            spectrum=features.spectrum(),
-            profile=features.profile() if stroke.placed else None,
-            drift=features.drift(density) if sound else {},
+            spectrum=figures.spectrum(reading, decision.found),
+            profile=figures.profile(reading) if stroke.placed else None,
+            drift=figures.drift(reading, density, memory) if sound else {},
         )
 
     def _prepared(self, stroke: Stroke) -> tuple[HealthySound | None, Samples]:
@@ -143,30 +138,74 @@ class Judge:
             self._last = ref(stroke), healthy, spectral_density(stroke.accel_g)
         return self._last[1:]
 
-    def _probabilities(self, output: Output) -> dict[Verdict, float]:
-        found: dict[Verdict, float] = dict.fromkeys(self.model.info.verdicts, 0.0)
-        means = softmax(output.logits, axis=1).mean(axis=0)
-        for verdict, probability in zip(self.model.info.verdicts, means, strict=True):
-            found[verdict] += float(probability)
+    def _chances(self, output: Output) -> dict[Verdict, Samples]:
+        """Of each verdict, in each window. A trained model may have several classes for one."""
+        each, verdicts = softmax(output.logits, axis=1), self.model.info.verdicts
+        return {one: each[:, [name == one for name in verdicts]].sum(axis=1) for one in verdicts}
+
+    def _log_odds(self, chances: dict[Verdict, Samples]) -> dict[Family, float]:
+        """The network's time scale is that of the bearing under the sensor."""
+        found = {}
+        for family in families_of(self._known):
+            if family.source == "bearing" and family.part in chances:
+                chance = chances[family.part] + (family.part != "ball") * chances.get("compound", 0)
+                log_odds = logit(chance.clip(1e-6, 1 - 1e-6)).mean()
+                found[family] = float(
+                    np.clip(limit.NETWORK_SHARE * log_odds, *limit.NETWORK_LIMITS)
+                )
         return found
 
-    def _impacts_at(self, stroke: Stroke, order: float) -> float:
-        """On the time scale of that order, any component's impacts look like an outer race's."""
-        if self.model.info.preprocessing != "order_envelope":
-            return 0.0
-        return 1 - self._probabilities(self.network(self.inputs(stroke, order))).get("healthy", 1)
 
-
-def _signs(decision: Decision, evidence: Evidence, growth_db: float | None) -> tuple[Sign, ...]:
-    if decision.verdict not in FAULTS:
-        return ()
-    sign = Sign(
-        decision.reason or reasons.PART_DAMAGED.of(evidence=evidence.summary),
-        decision.component,
-        decision.candidates,
-        span_mm=decision.span_mm,
-        order=evidence.order if decision.louder_db is None else None,
-        growth_db=growth_db,
-        louder_db=decision.louder_db,
+def _with_verdict(judgement: Judgement, decision: Decision, facts: Facts) -> Judgement:
+    reading, found = facts.reading, list(decision.found)
+    rest: Verdict = "unknown" if decision.reason else "healthy"
+    verdict = _verdict(found) or rest
+    alone = [each for each in found if not each.comb or each.margin >= each.comb.by_network]
+    evidence = figures.evidence(reading, verdict, decision.found)
+    # The level of rapids is that of the spindle and the cuts beside them.
+    rapids = isinstance(reading.stroke, PooledRapids)
+    signs = tuple(
+        _with_evidence(each, reading, evidence if len(found) == 1 else None) for each in found
     )
-    return tuple(replace(sign, part=part) for part in parts_of(decision.verdict)) or (sign,)
+    judgement = replace(
+        judgement,
+        verdict=verdict,
+        evidence_verdict=_verdict(alone) or ("healthy" if found else rest),
+        evidence=evidence,
+        growth_db=None if rapids or not reading.healthy else round(reading.growth_db, 1),
+        location_mm=decision.knock_mm and round(decision.knock_mm, 1),
+        signs=signs,
+    )
+    if not found:
+        margin = min(limit.DAMAGE, -largest_change(reading).margin)
+        return replace(judgement, confidence=0.0 if decision.reason else _confidence(margin))
+    first = signs[0]
+    return replace(
+        judgement,
+        reason=None if first.reason.code == reasons.PART_DAMAGED.code else first.reason,
+        confidence=_confidence(found[0].margin),
+        component=first.component,
+        candidates=first.candidates,
+        location_mm=round(sum(first.span_mm) / 2, 1) if first.span_mm else None,
+    )
+
+
+def _with_evidence(shown: Shown, reading: Reading, own: Evidence | None) -> Sign:
+    sign = shown.sign
+    own = own or figures.evidence(reading, sign.part or "abnormal", [shown])
+    named = reasons.PART_DAMAGED.of(evidence=own.summary) if sign.part and sign.component else None
+    return replace(sign, reason=named or sign.reason, evidence=own)
+
+
+def _verdict(found: list[Shown]) -> Verdict | None:
+    """`compound` is for two parts of the leading bearing."""
+    if not found:
+        return None
+    first = found[0].sign
+    own = {first.component, *first.candidates} - {None}
+    parts = {each.sign.part for each in found if own & {each.sign.component, *each.sign.candidates}}
+    return "compound" if first.part and len(parts - {None}) > 1 else first.part or "abnormal"
+
+
+def _confidence(margin: float) -> float:
+    return 0.5 + 0.5 * math.tanh(margin / limit.DAMAGE)

@@ -18,7 +18,7 @@ class Evidence:
     """Published as it stands. Each `_db` is over the baseline.
 
     With no baseline the lines are over what a sound bearing may show, and the other `_db` are None.
-    With no bearing the lines are None.
+    The lines are those of the bearing under the sensor, and None where its orders are not known.
     """
 
     outer_db: float | None
@@ -44,6 +44,9 @@ class Evidence:
     screw_db: float | None = None
     guide_db: float | None = None
     coupling_db: float | None = None
+    motor_db: float | None = None
+    belt_db: float | None = None
+    cover_db: float | None = None
 
 
 @dataclass(frozen=True)
@@ -84,10 +87,12 @@ class Sign:
     span_mm: tuple[float, float] | None = None
     # Its strikes in a turn.
     order: float | None = None
-    # Severity follows it. None where it could not be measured.
-    growth_db: float | None = None
     # Where nothing but the level has risen: by how much.
     louder_db: float | None = None
+    # How many strokes it rests on. Those of a pool are not counted again.
+    strokes: int = 1
+    # Of this fault alone.
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ class Judgement:
     # The evidence alone.
     evidence_verdict: Verdict = "unknown"
     evidence: Evidence | None = None
-    # How much the impacts have grown over the baseline. Severity follows it.
+    # How much the vibration has grown over the baseline.
     growth_db: float | None = None
     # Where a disturbance is that keeps to one position.
     location_mm: float | None = None
@@ -116,5 +121,5 @@ class Judgement:
     candidates: Sequence[Component] = ()
     # One for each fault that it shows, the leading one first. The fields above are of that one.
     signs: tuple[Sign, ...] = ()
-    # See `StrokeFeatures.drift`.
+    # See `drift` in evidence.py.
     drift: dict[str, float] = field(default_factory=dict)

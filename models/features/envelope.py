@@ -31,8 +31,14 @@ def whitening(density: Samples, reference: Samples) -> Samples:
 
 
 # The whole band comes first and the rest rise, so a slower device has a prefix of this list.
-BANDS_HZ = ((400, 4800), (400, 1400), (1200, 2800), (2800, 4800), (4800, 9200), (9200, 13600))
-_WIDEST_HZ = max(high - low for low, high in BANDS_HZ)
+BANDS_HZ = (
+    *((400, 4800), (400, 1400), (1200, 2800), (2800, 4800)),
+    *((4800, 9200), (9200, 13600), (13600, 18800), (18800, 24000)),
+)
+# Lines are sought in three more, which have no level of their own. The first keeps only the phase,
+# which is the hardest whitening there is. The others fit a resonance on the border of two bands.
+FINER_HZ = ((400, 4800), (2000, 3600), (3600, 4800))
+LINE_BANDS_HZ = (*FINER_HZ, *BANDS_HZ)
 _USABLE = 0.48  # of the sample rate; anti-alias filters take the rest
 _FADE_S = 0.004
 _SLICE_S = 0.2
@@ -40,14 +46,19 @@ _SLICE_S = 0.2
 
 @dataclass(frozen=True)
 class Envelopes:
-    # [band, time], of the whitened signal, over the whole stroke.
-    amplitude: Samples
+    # [band of LINE_BANDS_HZ, time], of the whitened signal, over the whole stroke.
+    for_lines: Samples
     # [band], mean spectral density in g²/Hz: all of it, and with tones left out.
     density: Samples
     broadband_density: Samples
     # The plain power spectrum, where the shaft's own tones are.
     power: Samples
     bin_hz: float
+
+    @property
+    def amplitude(self) -> Samples:
+        """[band, time]"""
+        return self.for_lines[len(FINER_HZ) :]
 
 
 def demodulate(stroke: Stroke) -> Envelopes:
@@ -56,7 +67,8 @@ def demodulate(stroke: Stroke) -> Envelopes:
     bin_hz = rate_hz / size
     spectrum = fft.rfft(_faded(stroke.raw_g, round(_FADE_S * rate_hz)), size)
     top_hz = min(_USABLE * rate_hz, BANDS_HZ[-1][1])
-    bands = [(low, min(high, top_hz)) for low, high in BANDS_HZ if (low + high) / 2 < top_hz]
+    bands = [(low, high) for low, high in BANDS_HZ if (low + high) / 2 < top_hz]
+    finer = [(low, high) if (low + high) / 2 < top_hz else (0, 0) for low, high in FINER_HZ]
 
     group = max(1, round(BIN_HZ / bin_hz))
     spectrum = spectrum[: min(len(spectrum) // group, int(top_hz / bin_hz) // group + 1) * group]
@@ -66,14 +78,19 @@ def demodulate(stroke: Stroke) -> Envelopes:
     white = spectrum * np.repeat(whitening(density, smooth), group)
 
     # Shifting a band down to 0 Hz gives its envelope at a low rate from one short transform.
-    shifted = np.zeros((len(bands), fft.next_fast_len(int(_WIDEST_HZ / bin_hz) + 2)), np.complex64)
-    in_bands = [slice(int(low / bin_hz), int(high / bin_hz)) for low, high in bands]
+    widest_hz = max(high - low for low, high in [BANDS_HZ[0], *bands])
+    in_bands = [slice(*(int(min(hz, top_hz) / bin_hz) for hz in band)) for band in finer + bands]
+    length = fft.next_fast_len(int(widest_hz / bin_hz) + 2)
+    shifted = np.zeros((len(in_bands), length), np.complex64)
     for row, band in zip(shifted, in_bands, strict=True):
         row[: len(white[band])] = white[band]
-    amplitude = np.abs(fft.ifft(shifted, overwrite_x=True)[:, : shifted.shape[1] * count // size])
-    groups = [slice(band.start // group, band.stop // group) for band in in_bands]
+    shifted[0] *= 1 / (np.abs(shifted[0]) + np.float32(1e-20))
+    amplitude = np.abs(fft.ifft(shifted, overwrite_x=True)[:, : length * count // size])
+    amplitude *= 1 / (amplitude.mean(axis=1, keepdims=True) + np.float32(1e-30))
+    amplitude += np.float32(1e-6)
+    groups = [slice(band.start // group, band.stop // group) for band in in_bands[len(finer) :]]
     return Envelopes(
-        amplitude=amplitude / (amplitude.mean(axis=1, keepdims=True) + 1e-30) + 1e-6,
+        for_lines=amplitude,
         density=np.array([density[band].mean() + 1e-30 for band in groups], np.float32),
         broadband_density=np.array([smooth[band].mean() for band in groups], np.float32),
         power=power,

@@ -13,14 +13,12 @@ from models.features.order_spectrum import (
 )
 from models.features.rapid import RapidEnvelope
 from models.features.travel_profile import (
-    HotSpot,
     TravelProfile,
-    find_hot_spots,
-    is_filter_ringing,
+    find_loud_places,
     measure_profile,
-    without_hot_spots,
+    without_places,
 )
-from models.stroke import PooledRapids, Stroke
+from models.stroke import LoudPlace, PooledRapids, Stroke
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,14 @@ class Measurement:
     peak_g: float
     kurtosis: float
     levels: Levels
-    # Of the stroke without its hot spots.
+    # Of the stroke without its loud places.
     spectrum: OrderSpectrum
     envelopes: tuple[AngleEnvelope, ...]
     travel_profile: TravelProfile | None
-    hot_spots: list[HotSpot]
+    loud_places: list[LoudPlace]
 
 
-def measure(stroke: Stroke, healthy_profile: TravelProfile | None = None) -> Measurement:
+def measure(stroke: Stroke) -> Measurement:
     squares = np.square(stroke.accel_g - stroke.accel_g.mean())
     power = float(squares.mean()) + 1e-20
     overall = power**0.5, float(squares.max()) ** 0.5, float(np.square(squares / power).mean())
@@ -49,8 +47,7 @@ def measure(stroke: Stroke, healthy_profile: TravelProfile | None = None) -> Mea
         return Measurement(*overall, levels, spectrum, by_angle, None, [])
     envelopes = demodulate(stroke)
     profile = measure_profile(envelopes, stroke)
-    hot_spots = find_hot_spots(profile, healthy_profile) if profile else []
-    hot_spots = [spot for spot in hot_spots if not is_filter_ringing(spot, stroke)]
-    envelope = AngleEnvelope.of(without_hot_spots(envelopes, stroke, hot_spots), stroke)
+    places = find_loud_places(envelopes, stroke, profile) if profile else []
+    envelope = AngleEnvelope.of(without_places(envelopes, stroke, places), stroke)
     levels, spectrum = measure_levels(envelopes, stroke), order_spectrum(envelope, envelopes)
-    return Measurement(*overall, levels, spectrum, (envelope,), profile, hot_spots)
+    return Measurement(*overall, levels, spectrum, (envelope,), profile, places)

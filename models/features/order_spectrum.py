@@ -23,6 +23,8 @@ _EDGES = np.append(ORDERS, ORDERS[-1] * math.exp(CELL)) * math.exp(-CELL / 2)
 _SHAFT_ORDERS = 10
 # Running that keeps this near to an even pace needs no resampling.
 _EVEN_TURNS = 0.002
+# Enough for the sixth harmonic of a nut. More only cost time.
+_STEPS_A_TURN = 140
 
 
 def cell(order: ArrayLike) -> NDArray[np.intp]:
@@ -61,7 +63,9 @@ class AngleEnvelope:
 
     @classmethod
     def of(cls, envelopes: Envelopes, move: Stroke) -> "AngleEnvelope":
-        amplitude, angle = envelopes.amplitude, move.angle
+        amplitude, angle = envelopes.for_lines, move.angle
+        while amplitude.shape[1] >= 2 * _STEPS_A_TURN * move.turns:
+            amplitude = amplitude[:, :-1:2] + amplitude[:, 1::2]
         count, even = amplitude.shape[1], np.linspace(0, angle[-1], len(angle))
         if np.abs(angle - even).max() >= _EVEN_TURNS:
             times = np.linspace(0, count - 1, len(angle))
@@ -84,7 +88,11 @@ class AngleEnvelope:
         size = fft.next_fast_len(2 * count, real=True)
         spectrum = fft.rfft(depth, size)
         power = (spectrum.real**2 + spectrum.imag**2) * np.float32((2 / (count - fade)) ** 2)
-        return _on_cells(power, self.move.turns * size / count)
+        lines, floor = _on_cells(power, self.move.turns * size / count)
+        # A cell that spans several lines' widths has the highest of their noise. Without that
+        # surplus, noise is alike at every order and in a stroke of any length.
+        surplus = (0.3 + 0.85 * np.log(ORDERS * CELL * self.move.turns)).clip(min=0)
+        return np.maximum(lines - surplus.astype(np.float32) * floor, lines / 8), floor
 
 
 def order_spectrum(envelope: AngleEnvelope, envelopes: Envelopes) -> OrderSpectrum:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.features.lines import Comb, Lines
 from models.features.order_spectrum import AngleEnvelope, cell
 from models.stroke import Floats, Samples, Travel
 
@@ -23,18 +22,23 @@ def _power(depth: Samples, cycles: Floats) -> Floats:
     return np.asarray(4 * (np.abs(lines) ** 2).sum(axis=0), float)
 
 
-def worn_stretch(envelopes: Sequence[AngleEnvelope], lines: Lines, comb: Comb) -> Travel | None:
-    """The stretch that the impacts keep to. None if they are everywhere, or too faint to tell."""
-    cells = cell(comb.order * _HARMONICS)
+def worn_stretch(
+    envelopes: Sequence[AngleEnvelope], order: float, band: int, healthy: Samples
+) -> Travel | None:
+    """The stretch that the impacts keep to. None if they are everywhere, or too faint to tell.
+
+    `healthy` has the baseline's lines.
+    """
+    cells = cell(order * _HARMONICS)
     segments = []
     for envelope in envelopes:
-        move, depth = envelope.move, envelope.depth[comb.band]
-        count = int(move.turns / max(_TURNS, _IMPACTS / comb.order))
+        move, depth = envelope.move, envelope.depth[band]
+        count = int(move.turns / max(_TURNS, _IMPACTS / order))
         if move.position_mm is None or not count:
             continue
         size = len(depth) // count
         rows = depth[: count * size].reshape(count, size)
-        cycles = np.arange(size, dtype=np.float64) * (comb.order * move.turns / len(depth))
+        cycles = np.arange(size, dtype=np.float64) * (order * move.turns / len(depth))
         # Beside the comb there is only noise.
         noise = np.median([_power(rows, cycles * ratio) for ratio in (0.77, 0.87, 1.13, 1.23)], 0)
         edges = np.linspace(move.position_mm[0], move.position_mm[-1], count + 1)
@@ -47,7 +51,7 @@ def worn_stretch(envelopes: Sequence[AngleEnvelope], lines: Lines, comb: Comb) -
         return None
     lows, highs, power, noise = table[:, np.argsort(table[0] + table[1])]
     usual, count = float(np.median(noise)), len(power)
-    power = power - usual - lines.healthy[comb.band, cells].sum()
+    power = power - usual - healthy[band, cells].sum()
     sums = np.append(0, np.sqrt(power.clip(min=0)).cumsum())
     first, stop = np.triu_indices(count + 1, 1)
     inside = stop - first
@@ -65,14 +69,14 @@ def worn_stretch(envelopes: Sequence[AngleEnvelope], lines: Lines, comb: Comb) -
     return Travel(float(lows[a:b].min()), float(highs[a:b].max()))
 
 
-def keeps_time(envelopes: Sequence[AngleEnvelope], comb: Comb) -> bool:
+def keeps_time(envelopes: Sequence[AngleEnvelope], order: float, band: int) -> bool:
     """Whether the impacts hold their rate in Hz through the ramps, as a spindle's do."""
     by_angle = by_time = 0.0
     for envelope in envelopes:
-        move, depth = envelope.move, envelope.depth[comb.band]
+        move, depth = envelope.move, envelope.depth[band]
         angle = np.linspace(0, move.turns, len(depth))
         time_s = move.time_at(angle)
-        rates = comb.order * np.linspace(0.99, 1.01, 13)[:, None]
+        rates = order * np.linspace(0.99, 1.01, 13)[:, None]
         by_angle += move.turns * _power(depth, rates * angle).max()
         by_time += move.turns * _power(depth, rates * time_s * move.top_rpm / 60).max()
     return by_time > by_angle

@@ -7,6 +7,7 @@ from scipy import fft, ndimage
 
 from models.features.envelope import demodulate, measure_levels
 from models.features.order_spectrum import AngleEnvelope
+from models.features.travel_profile import find_loud_places, measure_profile, without_places
 from models.stroke import RapidMeasures, Samples, Stroke
 
 # A tone is this many times the power around it, over so many bins.
@@ -30,9 +31,11 @@ class RapidEnvelope(AngleEnvelope):
 
 def measure_rapid(move: Stroke) -> RapidMeasures:
     envelopes = demodulate(_without_shaft_tones(move))
-    envelope = RapidEnvelope.of(envelopes, move)
+    profile = measure_profile(envelopes, move)
+    places = find_loud_places(envelopes, move, profile) if profile else []
+    envelope = RapidEnvelope.of(without_places(envelopes, move, places), move)
     levels_db = np.array(astuple(measure_levels(envelopes, move)))
-    return RapidMeasures(envelope.depth, *envelope.spectrum(), levels_db)
+    return RapidMeasures(envelope.depth, *envelope.spectrum(), levels_db, places)
 
 
 def _without_shaft_tones(move: Stroke) -> Stroke:

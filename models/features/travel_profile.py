@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from models.features.envelope import Envelopes, decibels, demodulate
-from models.stroke import PROFILE_BIN_MM, RATE_HZ, Samples, Stroke, Travel
-from models.thresholds import SPOT_DB, SPOT_SHARE, SPOT_SPREADS
+from models.features.envelope import Envelopes, decibels
+from models.stroke import PROFILE_BIN_MM, RATE_HZ, LoudPlace, Samples, Stroke, Travel
+from models.thresholds import PLACE_DB, PLACE_SHARE, PLACE_SPREADS
 
 _RINGING_S = 0.15
 _LOUDER = 2.0
@@ -40,6 +40,11 @@ class TravelProfile:
         level_db[:, inside] = self.level_db[:, bins[inside] - self.first_bin]
         return level_db
 
+    def allowance_db(self, bins: NDArray[np.intp]) -> Samples:
+        """How much louder than the rest of a move the healthy axis is in these bins."""
+        around = [self.at(bins + step, 0) for step in (-1, 0, 1)]
+        return np.asarray(np.max(around, axis=0).clip(min=0))
+
 
 def _bin_of_each(envelopes: Envelopes, position_mm: NDArray[np.float64]) -> NDArray[np.intp]:
     count = envelopes.amplitude.shape[1]
@@ -64,40 +69,49 @@ def measure_profile(envelopes: Envelopes, stroke: Stroke) -> TravelProfile | Non
     return TravelProfile(first, level_db - np.median(level_db, axis=1, keepdims=True))
 
 
-@dataclass(frozen=True)
-class HotSpot:
-    position_mm: float
-    bins: range
-    # The band that it stands out in.
-    band: int
-
-
-def find_hot_spots(travel_profile: TravelProfile, healthy: TravelProfile | None) -> list[HotSpot]:
-    """Places that are louder than the rest of the stroke and than they used to be, worst first."""
-    level_db = travel_profile.level_db
+def find_loud_places(
+    envelopes: Envelopes, stroke: Stroke, profile: TravelProfile
+) -> list[LoudPlace]:
+    """Those that are louder than the rest of the stroke, worst first."""
+    level_db = profile.level_db
     spread = 1.5 * np.median(np.abs(level_db), axis=1, keepdims=True)
-    excess = level_db - np.maximum(SPOT_DB, SPOT_SPREADS * spread)
-    if healthy is not None:
-        known = ndimage.maximum_filter1d(healthy.at(travel_profile.bins, 0), 3).clip(min=0)
-        bands = min(len(known), len(excess))
-        excess = excess[:bands] - known[:bands]
+    excess = level_db - np.maximum(PLACE_DB, PLACE_SPREADS * spread)
     loud = excess.max(axis=0) > 0
-    if not 0 < loud.mean() <= SPOT_SHARE:
+    if not 0 < loud.mean() <= PLACE_SHARE:
         return []
-    found = []
+    assert stroke.position_mm is not None
+    found, bin_of_each = [], _bin_of_each(envelopes, stroke.position_mm)
     for (run,) in ndimage.find_objects(ndimage.label(ndimage.binary_dilation(loud))[0]):
         band = int(excess[:, run].max(axis=1).argmax())
         weights = (10 ** (level_db[band, run] / 10) - 1).clip(min=0)
-        centre_mm = float(np.average(travel_profile.centres_mm[run], weights=weights))
-        bins = range(travel_profile.first_bin + run.start, travel_profile.first_bin + run.stop)
-        found.append((weights.sum(), HotSpot(centre_mm, bins, band)))
-    return [spot for _, spot in sorted(found, key=lambda pair: -pair[0])]
+        centre_mm = float(np.average(profile.centres_mm[run], weights=weights))
+        bins = range(profile.first_bin + run.start, profile.first_bin + run.stop)
+        if _is_filter_ringing(bins, stroke):
+            continue
+        power = envelopes.amplitude[band] ** 2
+        inside = power[np.isin(bin_of_each, bins)] - power[~np.isin(bin_of_each, bins)].mean()
+        a_turn = len(inside) * len(profile.bins) / len(bins) / stroke.turns
+        shape = _lasts(inside) / a_turn, _impact_order(inside, a_turn)
+        place = LoudPlace(centre_mm, bins, band, float(excess[band, run].max()), *shape)
+        found.append((weights.sum(), place))
+    return [place for _, place in sorted(found, key=lambda pair: -pair[0])]
 
 
-def is_filter_ringing(spot: HotSpot, stroke: Stroke) -> bool:
+def louder_now(places: list[LoudPlace], healthy: TravelProfile | None) -> list[LoudPlace]:
+    """Those that are also louder than they used to be."""
+
+    def known_db(place: LoudPlace) -> float:
+        rows = healthy.allowance_db(np.array(place.bins)) if healthy else np.zeros((1, 1))
+        # A faster device has bands that the baseline lacks.
+        return float(rows[place.band].max() if place.band < len(rows) else rows.max())
+
+    return [place for place in places if place.excess_db > known_db(place)]
+
+
+def _is_filter_ringing(bins: range, stroke: Stroke) -> bool:
     """Holding down strong tones rings at a stroke's two ends, where the plain signal is level."""
     assert stroke.position_mm is not None
-    inside = np.isin(np.floor(stroke.position_mm[1:] / PROFILE_BIN_MM), spot.bins)
+    inside = np.isin(np.floor(stroke.position_mm[1:] / PROFILE_BIN_MM), bins)
     ringing = round(_RINGING_S * RATE_HZ)
     if inside.all() or not (inside[:ringing].any() or inside[-ringing:].any()):
         return False
@@ -105,27 +119,17 @@ def is_filter_ringing(spot: HotSpot, stroke: Stroke) -> bool:
     return bool(power[inside].mean() < _LOUDER * power[~inside].mean())
 
 
-def without_hot_spots(envelopes: Envelopes, stroke: Stroke, hot_spots: list[HotSpot]) -> Envelopes:
-    """Balls drumming over a pit must not be read as a bearing's line."""
-    if not hot_spots or stroke.position_mm is None:
-        return envelopes
-    bins = _bin_of_each(envelopes, stroke.position_mm)
-    inside = np.isin(bins, [index for spot in hot_spots for index in spot.bins])
-    if inside.all():
-        return envelopes
-    rest = envelopes.amplitude[:, ~inside].mean(axis=1, keepdims=True)
-    return replace(envelopes, amplitude=np.where(inside, rest, envelopes.amplitude))
+def _lasts(power: Samples) -> int:
+    """The samples that the middle two thirds of the energy take."""
+    energy = np.maximum.accumulate(power.cumsum())
+    first, last = np.searchsorted(energy, np.array([1, 5]) / 6 * energy[-1])
+    return int(last - first)
 
 
-def impact_order(spot: HotSpot, stroke: Stroke) -> float | None:
-    """The steady rate of the impacts within a hot spot, in strikes a turn, if they have one."""
-    envelopes = demodulate(stroke)
-    assert stroke.position_mm is not None
-    inside = np.isin(_bin_of_each(envelopes, stroke.position_mm), spot.bins)
-    swing = envelopes.amplitude[spot.band, inside] ** 2
-    a_turn = len(inside) / stroke.turns
-    # Without the rise and fall of the spot itself.
-    swing -= ndimage.uniform_filter1d(swing, max(2, round(a_turn / 2)))
+def _impact_order(power: Samples, a_turn: float) -> float | None:
+    """The steady rate of the impacts within a loud place, in strikes a turn, if they have one."""
+    # Without the rise and fall of the place itself.
+    swing = power - ndimage.uniform_filter1d(power, max(2, round(a_turn / 2)))
     likeness = fft.irfft(np.abs(fft.rfft(swing, 2 * len(swing))) ** 2)
     first, last = round(a_turn / 25), min(round(a_turn / 2), len(swing) // 3)
     if not 0 < first < last:
@@ -136,3 +140,13 @@ def impact_order(spot: HotSpot, stroke: Stroke) -> float | None:
     return (
         a_turn / (first + int((lags > 0.8 * best).argmax())) if best > 0.3 * likeness[0] else None
     )
+
+
+def without_places(envelopes: Envelopes, stroke: Stroke, places: list[LoudPlace]) -> Envelopes:
+    """Balls drumming over a pit must not be read as a bearing's line."""
+    if not places or stroke.position_mm is None:
+        return envelopes
+    bins = _bin_of_each(envelopes, stroke.position_mm)
+    inside = np.isin(bins, [index for place in places for index in place.bins])
+    rest = envelopes.for_lines[:, ~inside].mean(axis=1, keepdims=True)
+    return replace(envelopes, for_lines=np.where(inside, rest, envelopes.for_lines))

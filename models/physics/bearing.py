@@ -57,7 +57,3 @@ class BearingType:
     # No maker's design of this type has a race or a ball strike outside these orders.
     lowest: float
     highest: float
-
-    def allows(self, order: float | None) -> bool:
-        """A cage turns at under half the shaft's speed."""
-        return order is None or 0.3 < order < 0.5 or self.lowest <= order <= self.highest

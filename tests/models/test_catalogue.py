@@ -119,7 +119,8 @@ def test_every_listed_bearing_lies_within_the_orders_of_its_type():
     assert len(SUPPORTS) == 38
     for kind, listed in (("30TAC62B", SUPPORTS), ("6299", CATALOGUE)):
         for each in listed.values():
-            assert all(map(find_bearing(kind).allows, (each.outer, each.inner, 2 * each.ball)))
+            orders, known = (each.outer, each.inner, 2 * each.ball), find_bearing(kind)
+            assert known.lowest <= min(orders) and max(orders) <= known.highest
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,9 @@ COMPONENT_COLOURS = {
     "screw": "#009e73",
     "guide": "#b9679a",
     "coupling": "#56b4e9",
+    "motor": "#5d3a9b",
+    "belt": "#8c6d31",
+    "cover": "#555555",
 }
 PART_NAMES = {"outer": "outer race", "inner": "inner race", "ball": "ball", "cage": "cage"}
 # The lines that each verdict rests on.

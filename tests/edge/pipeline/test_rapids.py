@@ -53,13 +53,19 @@ def test_rapids_alone_raise_a_fault_and_never_earn_healthy(fault):
 
 def test_the_spindles_noise_beside_rapids_sets_no_severity():
     results = pooled(play(run(fault="outer_race", fault_db=0), judge("outer_race")))
-    assert {sign.growth_db for each in results for sign in each.judgement.signs} == {None}
     assert {each.judgement.growth_db for each in results} == {None}
 
 
-def test_a_faint_comb_in_rapids_is_not_healthy_though_the_network_misses_it():
+def test_a_faint_comb_in_rapids_is_named_though_the_network_misses_it():
     results = pooled(play(run(fault="outer_race", fault_db=-3), judge("healthy")))
-    assert {each.judgement.verdict for each in results} == {"unknown"}
+    assert {each.judgement.verdict for each in results} == {"outer_race"}
+
+
+def test_rapids_alone_find_a_pit():
+    results = play(run(pit_mm=310, pit_db=15, moves=100))
+    [sign] = [sign for each in pooled(results) for sign in each.judgement.signs][:1]
+    assert changes(results, "state") == ["abnormal"]
+    assert "screw" in sign.candidates and sign.span_mm[0] == pytest.approx(310, abs=15)
 
 
 def test_an_axis_can_be_commissioned_on_rapids_alone():

@@ -9,7 +9,8 @@ from edge.sentences import say
 from models.diagnosis.judge import Judge
 from models.physics.bearing import Orders
 from models.physics.catalogue import find_bearing
-from models.physics.components import Mechanics, guide_order, nut_order
+from models.physics.components import Mechanics, Motor, guide_order, nut_order
+from models.verdicts import COMPONENTS
 from tests.models.diagnosis.axis import baseline_of, judge, strokes, verdicts
 
 AXIS = Mechanics(Orders(8.3, 9.7, 3.2), find_bearing("6205"), nut=11.3, guide=0.787)
@@ -30,7 +31,8 @@ def judged(true=AXIS, described=None, says="healthy", commissioned=True, **setti
 
 
 def test_rates_follow_from_the_balls():
-    assert nut_order(5.556, 33) == pytest.approx(8.22, abs=0.01)
+    assert nut_order(5.556, 33, 0) == pytest.approx(8.22, abs=0.01)
+    assert nut_order(5.556, 33, 32) == pytest.approx(8.71, abs=0.01)
     assert guide_order(4.0, 10) == 1.25
 
 
@@ -85,10 +87,10 @@ def test_two_bearings_of_one_design_give_the_race_but_not_the_end():
 @pytest.mark.parametrize(
     ("described", "candidates"),
     [
-        (Mechanics(AXIS.bearing), ("far_bearing", "nut", "guide")),
-        (Mechanics(nut=11.3, guide=0.787), ("bearing", "far_bearing")),
+        (Mechanics(AXIS.bearing), ("far_bearing", "motor")),
+        (Mechanics(nut=11.3, guide=0.787), ("bearing", "far_bearing", "motor")),
         # No screw support strikes as seldom as this.
-        (Mechanics(find_bearing("30TAC62B"), nut=11.3, guide=0.787), ("far_bearing",)),
+        (Mechanics(find_bearing("30TAC62B"), nut=11.3, guide=0.787), ("far_bearing", "motor")),
     ],
 )
 def test_impacts_that_fit_nothing_described_leave_the_rest_as_candidates(described, candidates):
@@ -104,10 +106,48 @@ def test_with_no_orders_the_fundamental_is_found_among_its_sidebands(commissione
     assert found.evidence.order == pytest.approx(9.7, rel=0.02)
 
 
-def test_with_no_orders_a_faint_fault_is_raised_once_the_network_agrees():
-    faint = {"described": Mechanics(), "fault": "outer_race", "fault_db": -12.5}
-    assert judged(**faint).verdict == "healthy"
-    assert judged(says="outer_race", **faint).verdict == "abnormal"
+def test_with_no_orders_a_faint_fault_is_raised_all_the_same():
+    assert judged(described=Mechanics(), fault="outer_race", fault_db=-12).verdict == "abnormal"
+
+
+BELTED = replace(AXIS, motor=Motor(find_bearing("6203"), turns=2))
+
+
+@pytest.mark.parametrize(
+    ("settings", "verdict", "component"),
+    [
+        ({"fault": "outer_race", "fault_on": "motor"}, "outer_race", "motor"),
+        ({"fault": "belt"}, "abnormal", "belt"),
+        ({"clack_mm": 310, "moves": 3}, "abnormal", "cover"),
+        ({"pit_mm": 310, "moves": 3}, "abnormal", "screw"),
+    ],
+)
+def test_motor_belt_and_cover_are_blamed_for_their_own_damage(settings, verdict, component):
+    found = judged(BELTED, **settings)
+    assert (found.verdict, found.component) == (verdict, component)
+
+
+def test_the_line_that_commissioning_learnt_describes_the_nut():
+    described = Mechanics(find_bearing("30TAC62B"))
+    assert judged(described=described, fault="nut").component == "nut"
+    found = judged(described=described, fault="outer_race")
+    assert "bearing" in found.candidates and not {"nut", "screw", "guide"} & set(found.candidates)
+
+
+@pytest.mark.parametrize(
+    ("settings", "own"),
+    [
+        ({"fault": "outer_race", "fault_on": "far_bearing"}, "far_bearing_db"),
+        ({"fault": "nut"}, "nut_db"),
+        ({"fault": "screw"}, "screw_db"),
+        ({"pit_mm": 310, "moves": 3}, "screw_db"),
+        ({"fault": "guide"}, "guide_db"),
+    ],
+)
+def test_a_faults_evidence_is_drawn_for_its_own_component_only(settings, own):
+    figures = vars(judged(fault_db=9, **settings).evidence)
+    lines = [f"{name}_db" for name in (*COMPONENTS, "outer", "inner", "ball", "cage")]
+    assert [name for name in lines if (figures[name] or 0) > 6] == [own]
 
 
 def test_a_drives_interference_blames_no_component():

@@ -125,14 +125,6 @@ def test_a_baseline_serves_a_device_of_another_rate(rate_hz):
     assert verdicts(judge(), faulty) == ["inner_race"]
 
 
-def test_with_no_baseline_growth_is_taken_over_the_quiet_between_impacts():
-    slight, strong = (
-        judge(commissioned=False).judge(strokes(moves=1, fault="inner_race", fault_db=db)[0])
-        for db in (-3, 12)
-    )
-    assert slight.growth_db < 6 < strong.growth_db
-
-
 SMALL = Orders(3.053, 4.947, 1.997)
 
 

@@ -55,7 +55,7 @@ def test_cwru_faults_are_never_healthy_and_mostly_named(data, judge_of):
     found = named(judge, [replace(r, end_s=5) for r in recordings if r.label != "healthy"])
     assert all("healthy" not in verdicts for _, verdicts in found)
     assert sum(verdicts == {label} for label, verdicts in found) >= 10
-    assert sum(bool(verdicts & set(PARTS) - {label}) for label, verdicts in found) <= 1
+    assert sum(bool(verdicts & set(PARTS) - {label}) for label, verdicts in found) == 0
 
 
 def test_the_ims_failure_is_named_from_its_onset_and_not_before(data, judge_of):
@@ -86,8 +86,8 @@ def test_with_no_bearing_real_faults_are_refused_and_sound_bearings_learnt(data)
         assert surveyed(read(*read_manifest(data / name / "manifest.csv")[:11]), None).finish()
 
 
-@pytest.mark.parametrize(("gain_db", "verdict"), [(0, "inner_race"), (-3, "abnormal")])
-def test_faint_impacts_do_not_hide_their_own_clear_sway(data, judge_of, gain_db, verdict):
+@pytest.mark.parametrize("gain_db", [0, -9])
+def test_faint_impacts_are_named_beside_their_own_clearer_swell(data, judge_of, gain_db):
     recordings = {each.path.stem: each for each in read_manifest(data / "hit" / "manifest.csv")}
     [healthy] = [each for each in recordings.values() if (each.label, each.rpm) == ("healthy", 600)]
     [running], [fault] = read(replace(healthy, start_s=2.5)), read(recordings["IR8_600"])
@@ -95,7 +95,27 @@ def test_faint_impacts_do_not_hide_their_own_clear_sway(data, judge_of, gain_db,
     added = added * running.raw_g.std() / added.std() * 10 ** (gain_db / 20)
     block = Block(0, running.raw_rate_hz, {"x": Track(running.raw_g + added)}, rpm=600)
     judge = judge_of(BEARING, [replace(healthy, end_s=2.5)])
-    assert verdicts(judge, strokes_in([block])) == [verdict]
+    assert verdicts(judge, strokes_in([block])) == ["inner_race"]
+
+
+@pytest.mark.parametrize("name", ["pump_x", "pump_z"])
+def test_healthy_pumps_that_draw_lines_are_learnt_and_their_fault_raised(data, judge_of, name):
+    recordings, orders = read_manifest(data / name / "manifest.csv"), Orders(2.62, 4.38, 1.863)
+    healthy = [each for each in recordings if each.label == "healthy"]
+    assert set(verdicts(judge_of(orders), read(*healthy))) == {"unknown"}
+    found = named(judge_of(orders, healthy[:3]), recordings)
+    assert found == [(each.label, {each.label}) for each in recordings]
+
+
+def test_the_printers_axis_is_healthy_at_all_its_speeds(data, judge_of):
+    recordings = read_manifest(data / "printer" / "manifest.csv")
+    judge = judge_of(None, [each for each in recordings if each.rpm in (600, 1200)])
+    assert set(verdicts(judge, read(*recordings))) == {"healthy"}
+
+
+def test_a_fault_that_rings_at_20_khz_is_named(data, judge_of):
+    recordings = read_manifest(data / "kau" / "manifest.csv")
+    assert verdicts(judge_of(Orders(4.442, 6.558, 2.504)), read(*recordings)) == ["inner_race"]
 
 
 @pytest.mark.parametrize("name", ["IR_014_0hp", "B_021_0hp"])

@@ -6,7 +6,7 @@ import pytest
 from drivers.block import Block
 from drivers.sim.axis import SimAxis
 from drivers.sim.settings import SimSettings
-from drivers.sim.source import SimSource
+from drivers.sim.source import SimSource, simulate
 from edge.pipeline.axis import AxisSetup
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import JudgedStroke
@@ -27,32 +27,20 @@ from tests.models.diagnosis.axis import (
 from tests.simulated import simulate_track
 
 
-def faint():
-    """A stroke whose outer-race comb lies between faint and clear."""
-    for fault_db in range(-18, 0):
-        [stroke] = strokes(moves=1, fault="outer_race", fault_db=fault_db)
-        if 7.5 < judge().judge(stroke).evidence.outer_db < 10:
-            return stroke
-    raise AssertionError("no strength gave a faint comb")
-
-
-def test_a_faint_comb_names_its_part_only_if_the_network_agrees():
-    stroke = faint()
-    found = {says: judge(says).judge(stroke).verdict for says in ("outer_race", "healthy", "ball")}
-    assert found == {"outer_race": "outer_race", "healthy": "healthy", "ball": "unknown"}
+def test_the_networks_odds_tip_a_faint_comb_and_cannot_hide_a_clear_one():
+    faulty = [strokes(moves=1, fault="outer_race", fault_db=db)[0] for db in range(-20, -7, 2)]
+    named = {
+        says: [judge(says).judge(each).verdict == "outer_race" for each in faulty]
+        for says in ("outer_race", "inner_race")
+    }
+    assert sum(named["outer_race"]) > sum(named["inner_race"])
+    assert not named["outer_race"][0] and named["inner_race"][-1]
 
 
 def test_the_network_alone_names_no_part_and_raises_nothing():
     judgement = judge("inner_race").judge(strokes(moves=1)[0])
-    assert (judgement.verdict, judgement.evidence_verdict) == ("unknown", "healthy")
+    assert (judgement.verdict, judgement.signs, judgement.confidence) == ("unknown", (), 0)
     assert judgement.probabilities["inner_race"] > 0.99
-    assert judgement.confidence == 0
-
-
-def test_a_network_sure_of_the_other_race_withholds_the_name():
-    [stroke] = strokes(moves=1, fault="outer_race")
-    assert judge("inner_race").judge(stroke).verdict == "abnormal"
-    assert judge("outer_race").judge(stroke).confidence > judge().judge(stroke).confidence > 0.5
 
 
 def test_a_model_out_of_its_depth_says_unknown_but_hides_no_change_from_the_baseline():
@@ -90,8 +78,8 @@ def test_one_feed_serves_from_half_to_twice_itself(feed_mm_s, fault):
 
 
 def test_fast_impacts_are_a_cutter_unless_the_tool_is_known_to_be_clear():
-    milling = with_impacts(strokes(moves=1, stroke_mm=300)[0], 200, 0.6)
-    assert "200 Hz" in say(judge().judge(milling).reason)
+    milling = with_impacts(strokes(moves=1, stroke_mm=300)[0], 190, 0.6)
+    assert "190 Hz" in say(judge().judge(milling).reason)
     assert verdicts(judge(), [milling, replace(milling, free_travel=True)]) == [
         "unknown",
         "abnormal",
@@ -159,7 +147,6 @@ def test_only_the_axis_that_a_fault_comes_from_is_blamed():
     cell, heard_on_y = two_axes("outer_race", None)
     assert cell["x"].alarm.state == "outer_race"
     assert cell["y"].alarm.state not in FAULTS
-    assert {each.evidence_verdict for each in heard_on_y} == {"outer_race"}
     assert all("axis x" in say(each.reason) for each in heard_on_y)
 
 
@@ -211,11 +198,41 @@ def test_impacts_that_go_on_at_standstill_name_no_part():
     ] * 2
 
 
-@pytest.mark.parametrize("gain", [1, 3])
-def test_the_summary_names_a_part_only_where_the_verdict_does(gain):
-    stroke = faint()
-    judgement = judge().judge(with_samples(stroke, gain * stroke.accel_g))
-    assert judgement.verdict == ("healthy" if gain == 1 else "abnormal")
-    assert "race" not in judgement.evidence.summary
-    disputed = judge("inner_race").judge(strokes(moves=1, fault="outer_race")[0])
-    assert "race line" not in disputed.evidence.summary
+def test_a_faint_line_does_not_explain_a_loud_change():
+    [stroke] = strokes(moves=1, fault="outer_race", fault_db=-13)
+    assert judge("outer_race").judge(stroke).verdict == "outer_race"
+    louder = judge().judge(with_samples(stroke, 4 * stroke.accel_g))
+    assert (louder.verdict, louder.component) == ("abnormal", None)
+    assert "race" not in louder.evidence.summary
+
+
+def test_each_of_two_faults_has_its_own_evidence():
+    found = judge().judge(strokes(moves=1, fault="compound", fault_db=6)[0])
+    assert found.verdict == "compound"
+    for sign in found.signs:
+        word = sign.part.removesuffix("_race")
+        assert word in say(sign.reason) and getattr(sign.evidence, f"{word}_db") > 10
+
+
+def states_of(**settings):
+    pipeline = Pipeline({"x": AxisSetup(judge(), 10)})
+    results = pipeline.play(simulate(orders=BEARING, moves=12, seed=1, **settings))
+    return [each for each in results if isinstance(each, JudgedStroke)]
+
+
+def test_a_cycle_raises_what_none_of_its_strokes_shows():
+    results = states_of(fault="outer_race", fault_db=-17)
+    assert not any(judge().judge(each.stroke).signs for each in results)
+    first = next(each for each in results if each.judgement.signs)
+    assert first.judgement.signs[0].strokes > 3
+    assert first.state == results[-1].state == "outer_race"
+
+
+def test_a_clear_fault_is_raised_within_three_strokes_of_one_direction():
+    assert states_of(fault="inner_race")[4].state == "inner_race"
+
+
+def test_the_pooled_evidence_of_before_a_repair_raises_nothing_after_it():
+    axis = judge()
+    verdicts(axis, strokes(moves=3, fault="outer_race", fault_db=-15))
+    assert not set(verdicts(axis, strokes(moves=6, seed=2))) & set(FAULTS)

@@ -1,0 +1,61 @@
+"""The evidence of strokes that show nothing by themselves, added up until it does or fades."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.diagnosis.score import Lines
+from models.features.order_spectrum import OrderSpectrum, cell
+from models.stroke import Samples
+
+
+@dataclass
+class Pool:
+    """Slip loses the phase between strokes, so powers are added. Their noise then keeps its mean,
+    which is taken off, and scatters less: as in one stroke with a lower floor.
+    """
+
+    # A stroke fades over about this many later ones.
+    memory: int
+    strokes: int = 0
+    # Weighted sums of the power over the floor, the baseline's lines, the depth allowed and 1.
+    _sums: Sequence[Samples] = ()
+    _variance: Samples | float = 0.0
+    _newest: OrderSpectrum | None = None
+
+    def add(self, lines: Lines, learnt_strokes: int) -> None:
+        """A line that was lost in the noise of the baseline's few strokes is not new."""
+        spectrum, kept = lines.spectrum, np.float32(1 - 1 / self.memory)
+        if self._newest and self._newest.power.shape != spectrum.power.shape:
+            self.empty()
+        # Long strokes count most, and one with a knock in it least.
+        weight = 1 / np.square(spectrum.floor[:, cell(8.0), None] + lines.allowed / 10)
+        terms: list[Samples] = [
+            spectrum.power - spectrum.floor,
+            lines.healthy,
+            lines.allowed + spectrum.floor / np.float32(2 * learnt_strokes**0.5),
+            np.ones_like(weight),
+        ]
+        sums = self._sums or [np.zeros_like(weight)] * len(terms)
+        self._sums = [kept * old + weight * new for old, new in zip(sums, terms, strict=True)]
+        self._variance = kept**2 * self._variance + np.square(weight * spectrum.floor)
+        self._newest, self.strokes = spectrum, self.strokes + 1
+
+    def empty(self) -> None:
+        self.strokes, self._sums, self._variance, self._newest = 0, (), 0.0, None
+
+    def lines(self) -> Lines:
+        assert self._newest
+        over, healthy, allowed = (each / self._sums[-1] for each in self._sums[:-1])
+        scatter = np.asarray(np.sqrt(self._variance) / self._sums[-1], np.float32)
+        power = np.maximum(over + scatter, scatter / 10)
+        spectrum = OrderSpectrum(power, scatter, self._newest.tones, self._newest.resolution)
+        return Lines(spectrum, healthy, allowed)
+
+    def still_there(self, order: float, band: int) -> bool:
+        """Whether the newest stroke has its share of these impacts. After a repair it has not."""
+        assert self._newest
+        cells = cell(order * np.arange(1, 5))
+        now = (self._newest.power - self._newest.floor)[band, cells]
+        return bool(now.sum() >= (self._sums[0] / self._sums[-1])[band, cells].sum() / 2)
