@@ -59,6 +59,11 @@ _ENDS: dict[EventKind, tuple[tuple[str | None, ...], tuple[str | None, ...]]] = 
 }
 
 
+def grade(severity: Severity | None) -> int:
+    """0 for none, and 3 for `severe`."""
+    return (None, *SEVERITIES).index(severity)
+
+
 def _or_none(value: object, validate: ValidatorFunctionWrapHandler) -> object:
     """A newer monitor's alarm must not be dropped for a detail that this release cannot read."""
     with suppress(ValidationError):

@@ -10,7 +10,7 @@ from edge.condition.growth import Growth, Heard
 from edge.condition.setup import Way
 from edge.condition.votes import Seen, Vote, agreed, may_be_one, supporters
 from edge.config.settings import DebounceSettings
-from edge.messages import SEVERITIES, Damage, Finding
+from edge.messages import Damage, Finding, grade
 from models.impact_size import Size
 from models.stroke import Travel, same_speed
 from models.verdicts import Verdict
@@ -145,7 +145,7 @@ class Findings(BaseModel):
                 size = size_of(finding) if finding.placed or finding.order else None
             own_db = finding.growth.add(heard, size) if size else None
             # Severity never falls: a spall that wears smooth gets quieter, not better.
-            severity = max(finding.severity, finding.growth.severity, key=SEVERITIES.index)
+            severity = max(finding.severity, finding.growth.severity, key=grade)
             if severity != finding.severity:
                 finding.severity = severity
                 worse.append(Update(finding, "worse"))
@@ -209,7 +209,7 @@ class Findings(BaseModel):
             finding.id, finding.since, finding.seq, how = copy.id, copy.since, copy.seq, "added"
         if subject(finding) == subject(copy):
             finding.ack = copy.ack or finding.ack
-        if SEVERITIES.index(copy.severity) > SEVERITIES.index(finding.severity):
+        if grade(copy.severity) > grade(finding.severity):
             finding.severity, how = copy.severity, how or "worse"
         self._sort()
         return Update(finding, how) if how else None
@@ -250,5 +250,5 @@ class Findings(BaseModel):
     def _sort(self) -> None:
         """Among equals the first stays first."""
         self.raised.sort(
-            key=lambda each: (-SEVERITIES.index(each.severity), not each.part, not each.component)
+            key=lambda each: (-grade(each.severity), not each.part, not each.component)
         )

@@ -13,12 +13,12 @@ from edge.condition.findings import RaisedFinding, Update, subject
 from edge.condition.growth import Heard
 from edge.condition.level import level_of
 from edge.condition.notices import Notices
+from edge.condition.remarks import reason_of, remark, said
 from edge.condition.setup import TestSetup, Way
 from edge.condition.stored import StoredCondition
 from edge.condition.votes import Seen, seen_of
 from edge.config.settings import DebounceSettings
 from edge.messages import (
-    SEVERITIES,
     Acknowledgement,
     Damage,
     EventKind,
@@ -29,11 +29,12 @@ from edge.messages import (
     StateMessage,
     Status,
     finding_id,
+    grade,
 )
 from edge.pipeline.blindness import UnjudgedMoves
+from edge.pipeline.recovery import take_back
 from edge.pipeline.results import Change, MoveSamples, SkippedMove, StrokeFigures
 from edge.pipeline.sensor import AxisStatus
-from edge.sentences import say
 from models import reasons
 from models.diagnosis.judgement import Judgement, Sign
 from models.impact_size import Size, SizeOf
@@ -226,7 +227,7 @@ class AxisAlarm:
         self._stored.shock = shock = Shock(
             time=self.time, peak_g=round(peak_g, 1), position_mm=at_mm
         )
-        why = _remark(reasons.SHOCK.of(g=peak_g))
+        why = remark(reasons.SHOCK.of(g=peak_g))
         return [self._event("shock", None, None, why, moves=(move,), shock=shock)]
 
     def skip(self, skipped: SkippedMove) -> list[Change]:
@@ -242,12 +243,12 @@ class AxisAlarm:
         self._status_s = self._clock_s
         if self.status in ("no_data", "no_position"):
             self._forget_places()
-        change = self._event("status", before, self.status, _remark(condition.reason))
+        change = self._event("status", before, self.status, remark(condition.reason))
         return [change, *(self.lapse(condition.reason) if self.status == "sensor_fault" else [])]
 
     def cannot_judge(self, reason: Reason | None) -> list[Change]:
         """The axis runs, and is not being judged."""
-        self._stored.blind = _remark(reason)
+        self._stored.blind = remark(reason)
         return self.lapse(reason)
 
     def lapse(self, reason: Reason | None) -> list[Change]:
@@ -288,31 +289,8 @@ class AxisAlarm:
         return self.lapse(reason)
 
     def recover(self, copy: StateMessage, known_seq: int, sent: bool = False) -> list[Change]:
-        """Take up what an earlier run published after event `known_seq`, and could not store.
-
-        Events since then move up behind it, unless they have been `sent`. A copy can raise an
-        alarm, and never ends one.
-        """
-        stored, own, severity = self._stored, self.state, self.severity
-        spoke = sent or (stored.seq > known_seq and stored.since > copy.since)
-        missed = max(0, copy.seq - stored.seq) if sent else copy.seq - known_seq
-        stored.seq += missed
-        for finding in stored.findings.raised:
-            finding.seq += missed * (finding.seq > known_seq and not sent)
-        updates = list(filter(None, map(stored.findings.take_back, copy.findings)))
-        changes = [self._missed(update, own, copy, first=not n) for n, update in enumerate(updates)]
-        if not spoke:
-            # The events that the MES has must lead to the state that it will now see.
-            severity = max(severity, copy.severity, key=_grade)
-            if own != copy.state:
-                stored.state, stored.since, stored.ended = copy.state, copy.since, None
-            if copy.state != "healthy":
-                stored.coverage = Coverage()
-                stored.reason = (
-                    Remark(code=copy.reason_code, text=copy.reason)
-                    if copy.state == "unknown" and copy.reason
-                    else None
-                )
+        """See `take_back`."""
+        changes, severity = take_back(self._stored, copy, known_seq, sent)
         return changes + self._settle(severity=severity)
 
     @property
@@ -323,14 +301,14 @@ class AxisAlarm:
     def _why(self) -> Remark:
         """What is wrong with the monitoring, or else what the state rests on."""
         stored = self._stored
-        return _remark(self._condition.reason) or stored.blind or self._grounds()
+        return remark(self._condition.reason) or stored.blind or self._grounds()
 
     def _grounds(self) -> Remark:
         stored = self._stored
         if worst := stored.findings.worst:
-            return _reason_of(worst)
+            return reason_of(worst)
         untested = reasons.CYCLE_NOT_HEARD if self.listening else reasons.NOT_TESTED
-        return stored.reason or _said(untested if self.setup.baseline else reasons.NOT_COMMISSIONED)
+        return stored.reason or said(untested if self.setup.baseline else reasons.NOT_COMMISSIONED)
 
     def _not_judged(
         self, stroke: Stroke, judgement: Judgement, way: Way, test: bool
@@ -338,7 +316,7 @@ class AxisAlarm:
         stored, obstacle = self._stored, judgement.obstacle
         if obstacle == "baseline":
             self._unjudged.reset()
-            stored.blind, stored.reason = None, _remark(judgement.reason)
+            stored.blind, stored.reason = None, remark(judgement.reason)
             return []
         # Facing passes go to and fro as well, but not at the test cycle's feed.
         at_feed = stored.test_rpm and same_speed(stroke.rpm, stored.test_rpm)
@@ -368,7 +346,7 @@ class AxisAlarm:
             stored.notices.usual_level(way)
             coverage, stored.growth_db = stored.coverage, judgement.growth_db
             coverage.passed(way, setup.directions, settings.healthy_after, self._clock_s, self.time)
-            stored.reason = _said(reasons.NO_DAMAGE if coverage.earned else reasons.TOO_FEW_TESTS)
+            stored.reason = said(reasons.NO_DAMAGE if coverage.earned else reasons.TOO_FEW_TESTS)
 
     def _vote_faulty(
         self, heard: Heard, damage: Sequence[Seen], move: MoveSamples | None
@@ -390,7 +368,7 @@ class AxisAlarm:
         return RaisedFinding(**dict(damage), id=name, since=self.time, seq=0, severity="slight")
 
     def _uncover(self, reason: Reason | None) -> list[Change]:
-        self._stored.coverage, self._stored.reason = Coverage(), _remark(reason)
+        self._stored.coverage, self._stored.reason = Coverage(), remark(reason)
         return self._settle()
 
     def _forget_places(self) -> None:
@@ -410,7 +388,7 @@ class AxisAlarm:
         if state != before:
             stored.state, stored.since, stored.ended = state, self.time, None
         raised = before not in FAULTS
-        worse = not raised and severity is not None and _grade(self.severity) > _grade(severity)
+        worse = not raised and severity is not None and grade(self.severity) > grade(severity)
         by_id = {update.finding.id: update for update in updates}
 
         def tell(
@@ -426,7 +404,7 @@ class AxisAlarm:
                 kind,
                 was,
                 now,
-                _reason_of(finding) if finding else self._grounds(),
+                reason_of(finding) if finding else self._grounds(),
                 judgement=judgement,
                 finding=finding and finding.public,
                 moves=tuple(self._moves[number] for number in numbers if number in self._moves),
@@ -441,23 +419,6 @@ class AxisAlarm:
         if worse:
             changes.append(tell("severity", severity, self.severity, worst))
         return changes
-
-    def _missed(self, update: Update, before: Verdict, copy: StateMessage, first: bool) -> Change:
-        finding, added = update.finding.public, update.how == "added"
-        why = _reason_of(finding)
-        return Change(
-            self._axis,
-            "state" if first and before != copy.state else "finding",
-            before,
-            copy.state,
-            why.text,
-            why.code,
-            finding.seq if added else copy.seq,
-            finding.since if added else copy.time,
-            copy.severity,
-            finding=finding,
-            missed=True,
-        )
 
     def _event(
         self,
@@ -489,21 +450,3 @@ def way_of(stroke: Stroke) -> Way:
 
 def _untested(setup: TestSetup, **told: Any) -> StoredCondition:
     return StoredCondition(notices=Notices(baseline=setup.baseline), cycle=setup.cycle, **told)
-
-
-def _said(reason: Reason) -> Remark:
-    return Remark(code=reason.code, text=say(reason))
-
-
-def _remark(reason: Reason | None) -> Remark | None:
-    return _said(reason) if reason else None
-
-
-def _reason_of(damage: Damage) -> Remark:
-    if damage.reason is None:
-        return _said(reasons.RAISED_EARLIER)
-    return Remark(code=damage.reason_code, text=damage.reason)
-
-
-def _grade(severity: Severity | None) -> int:
-    return (None, *SEVERITIES).index(severity)

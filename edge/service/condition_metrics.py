@@ -8,10 +8,9 @@ from typing import get_args
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from edge.messages import SEVERITIES, EventMessage, Message, StateMessage, Status, StrokeMessage
+from edge.messages import EventMessage, Message, StateMessage, Status, StrokeMessage, grade
 from models.verdicts import COMPONENTS, VERDICTS
 
-_GRADES = (None, *SEVERITIES)
 # Each gauge's meaning, and the label that it has beside `axis`.
 _GAUGES = {
     "state": ("1 for the axis's present state", "state"),
@@ -82,7 +81,7 @@ class ConditionMetrics(Collector):
             **{("evidence_db", name): getattr(evidence, f"{name}_db", None) for name in COMPONENTS},
             **{("notice", notice.code): 1 for notice in state.notices if notice.code},
             ("code",): state.code,
-            ("severity",): _GRADES.index(state.severity),
+            ("severity",): grade(state.severity),
             ("growth_db",): stroke.growth_db
             if stroke and state.growth_db is None
             else state.growth_db,
