@@ -8,13 +8,30 @@ from itertools import groupby, islice
 import numpy as np
 
 from drivers.files.channels import Channel, channels_of
+from drivers.files.limits import is_possible_rpm
 from drivers.files.recording import Recording
-from drivers.files.table import SPECTRUM, Column, Floats, Table, Unreadable, check_channel_count
+from drivers.files.table import (
+    SPECTRUM,
+    Column,
+    Floats,
+    Table,
+    Unreadable,
+    Unusable,
+    check_channel_count,
+)
 from drivers.files.units import MILLIMETRES, SECONDS, G, is_other_quantity, plain
 
 _MOST_LISTED = 24
 _READ_TOGETHER = 32
-_NO_POSITION = "none"
+NO_POSITION = "none"
+
+
+class Undecided(Unreadable):
+    """It takes `--channel` to choose. The vibration is one of `channels`."""
+
+    def __init__(self, message: str, channels: Sequence[Channel]) -> None:
+        super().__init__(message)
+        self.channels = channels
 
 
 @dataclass(frozen=True)
@@ -40,21 +57,23 @@ def choose(table: Table, recording: Recording, axis: str) -> Choice:
     frequencies = _rising(table, [c for c in channels if c.may_be_frequency])
     times = [c for c in channels if c.is_time]
     times += _rising(table, [c for c in channels if c.may_be_time and not c.is_time])
-    first = channels[0]
+    first, numbering = channels[0], []
     if not (times or frequencies or first.unit or first.may_be_position):
         # A first column that rises is time under any name.
         times = _rising(table, [first] if _beside(first, channels) else [])
+        if times and len(channels) > 2 and not channels[1].name and _counts_rows(table, first):
+            numbering, times = [first], _rising(table, channels[1:2]) or times
     wanted, wanted_position = recording.channel, None
     if wanted and "," in wanted and not any(c.answers_to(wanted) for c in channels):
         wanted, wanted_position = wanted.split(",", 1)
-    others = {*times, *frequencies}
+    others = {*times, *frequencies, *numbering}
     candidates = [c for c in channels if c not in others]
     if frequencies and not times and all(_beside(c, frequencies) for c in candidates):
-        raise Unreadable(SPECTRUM)
+        raise Unusable(SPECTRUM)
     vibration = _find(channels, wanted) if wanted else _only_vibration(candidates)
     time = _own_time(vibration, times)
     if vibration.column.problem or (not time and _beside(vibration, frequencies)):
-        raise Unreadable(vibration.column.problem or SPECTRUM)
+        raise Unusable(vibration.column.problem or SPECTRUM)
     speeds = _beside(vibration, [c for c in channels if c.is_speed])
     rpms = vibration.column.stated.rpms or _steady_values(table, speeds)
     if wanted_position is None:
@@ -63,7 +82,7 @@ def choose(table: Table, recording: Recording, axis: str) -> Choice:
         found = [c for c in found if needed or not c.is_count]
         position = _only_position(_beside(vibration, found) or found, vibration, axis)
     else:
-        none = plain(wanted_position) in ("", _NO_POSITION)
+        none = plain(wanted_position) in ("", NO_POSITION)
         position = None if none else _find(channels, wanted_position)
     if position:
         _check_position(position, vibration)
@@ -88,14 +107,23 @@ def _first_values(table: Table, channels: list[Channel]) -> Iterator[tuple[Chann
 
 
 def _rising(table: Table, channels: list[Channel]) -> list[Channel]:
-    """Time and frequency nearly always rise. Vibration never does."""
+    """Time and frequency nearly always rise, at least over many rows. Vibration never does."""
+
+    def rises(v: Floats) -> bool:
+        return bool((v[1:] > v[:-1]).sum() > 20 * (v[1:] < v[:-1]).sum())
+
     starts = _first_values(table, channels)
-    return [c for c, v in starts if (v[1:] > v[:-1]).sum() > 20 * (v[1:] < v[:-1]).sum()]
+    return [c for c, v in starts if rises(v) or (len(v) > 1000 and rises(v[:: len(v) // 100]))]
+
+
+def _counts_rows(table: Table, channel: Channel) -> bool:
+    return any((np.diff(values) == 1).all() for _, values in _first_values(table, [channel]))
 
 
 def _steady_values(table: Table, channels: list[Channel]) -> tuple[float, ...]:
     starts = (values for _, values in _first_values(table, channels) if len(values))
-    return tuple(float(np.median(v)) for v in starts if v.min() > 0.98 * v.max() > 0)
+    steady = (float(np.median(v)) for v in starts if v.min() > 0.98 * v.max() > 0)
+    return tuple(filter(is_possible_rpm, steady))
 
 
 def _own_time(vibration: Channel, times: list[Channel]) -> Channel | None:
@@ -143,9 +171,10 @@ def _only_vibration(channels: list[Channel]) -> Channel:
     if likely and (one_group or any(c.unit in G for c in likely)):
         channels = likely
     if len(channels) > 1:
-        raise Unreadable(
+        raise Undecided(
             f"{len(channels)} channels could be the vibration.\n"
-            f"Choose with --channel, by number or name: {_listed(channels)}."
+            f"Choose with --channel, by number or name: {_listed(channels)}.",
+            channels,
         )
     return channels[0]
 
@@ -158,15 +187,16 @@ def _only_position(channels: list[Channel], vibration: Channel, axis: str) -> Ch
     if len(likely) == 1 or not channels:
         return next(iter(likely), None)
     channels = likely or channels
-    raise Unreadable(
+    raise Undecided(
         f"it is not clear which channel is the position, if any: {_listed(channels)}.\n"
         f"Name the vibration, then the position: --channel {vibration.ordinal},"
-        f"{channels[0].ordinal}. Or {_without_position(vibration)}"
+        f"{channels[0].ordinal}. Or {_without_position(vibration)}",
+        [vibration],
     )
 
 
 def _without_position(vibration: Channel) -> str:
-    return f"for steady running give --channel {vibration.ordinal},{_NO_POSITION} and --rpm."
+    return f"for steady running give --channel {vibration.ordinal},{NO_POSITION} and --rpm."
 
 
 def _check_position(position: Channel, vibration: Channel) -> None:
@@ -174,12 +204,14 @@ def _check_position(position: Channel, vibration: Channel) -> None:
     if position.column.problem:
         raise Unreadable(position.column.problem)
     if position.unit not in MILLIMETRES:
-        raise Unreadable(
+        raise Undecided(
             f"position channel {position} has no unit of length.\n"
-            f"Put one in its name, as in position_mm, or {_without_position(vibration)}"
+            f"Put one in its name, as in position_mm, or {_without_position(vibration)}",
+            [vibration],
         )
     if position.column.rows != vibration.column.rows or (all(rates) and rates[0] != rates[1]):
-        raise Unreadable(
+        raise Undecided(
             f"position channel {position} is not sampled with the vibration.\n"
-            f"Export both at one rate and length, or {_without_position(vibration)}"
+            f"Export both at one rate and length, or {_without_position(vibration)}",
+            [vibration],
         )

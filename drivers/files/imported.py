@@ -3,28 +3,34 @@
 import logging
 import math
 from collections.abc import Iterator
-from itertools import chain, groupby
+from dataclasses import replace
+from itertools import chain, groupby, islice
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
-from numpy.typing import NDArray
 
 from drivers.block import Block, Gap, Track
-from drivers.files.choice import Choice, choose
+from drivers.files.choice import NO_POSITION, Choice, Undecided, choose
+from drivers.files.ends import trimmed
+from drivers.files.limits import HIGHEST_RATE_HZ, check_rate, is_possible_rate
 from drivers.files.recording import Recording
-from drivers.files.scale import g_per_value
-from drivers.files.stated import agree, settle
-from drivers.files.table import CHUNK_ROWS, Chunk, Floats, Table, Unreadable
-from drivers.files.timing import HIGHEST_RATE_HZ, Stretch, find_period, round_rate, split_at_gaps
+from drivers.files.scale import check_quantity, g_per_value
+from drivers.files.stated import agree, settle, settle_rate
+from drivers.files.table import CHUNK_ROWS, Chunk, Floats, Table, Unreadable, Unusable
+from drivers.files.timing import Stretch, find_period, round_rate, split_at_gaps
 from drivers.files.units import DAY_S, MILLIMETRES, SECONDS
 
 log = logging.getLogger(__name__)
 
+# Of channels that differ in rate or unit, to see whether any could be judged.
+_MOST_TRIED = 8
 # Imported on demand: pandas alone would add a third of a second to reading a WAV.
 _READERS = {
     **dict.fromkeys((".wav", ".w64", ".rf64", ".flac"), "wav:open_wav"),
     **dict.fromkeys((".uff", ".unv", ".uf", ".uff58", ".bunv"), "uff:open_uff"),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf", ".he5"), "hdf5:open_hdf5"),
+    ".json": "jsonfile:open_json",
     ".tdms": "tdms:open_tdms",
     ".lvm": "lvm:open_lvm",
     ".mat": "mat:open_mat",
@@ -43,10 +49,8 @@ def read_imported(recording: Recording, axis: str) -> Iterator[Block]:
     """Blocks of any size, counted from the file's first sample. They may start before `start_s`."""
     table = open_table(recording.path)
     name, warned, last = str(recording.path), False, None
-    for block in _blocks(table, recording, axis):
-        if last is None:
-            _check_waveform(block.tracks[axis].accel_g)
-        elif block.gap and not warned:
+    for block in _blocks(table, _choose(table, recording, axis), recording, axis):
+        if last is not None and block.gap and not warned:
             warned = True
             message = "%r: a gap in time %.4f s in, of %.6g s. No stroke spans a gap."
             at_s = (last.index + len(last)) / last.rate_hz
@@ -57,22 +61,49 @@ def read_imported(recording: Recording, axis: str) -> Iterator[Block]:
         log.warning("%r %s", name, table.warning)
 
 
-def _blocks(table: Table, recording: Recording, axis: str) -> Iterator[Block]:
-    choice = choose(table, recording, axis)
-    timed = "time" in choice.channels
-    rpm = None
-    if "position" not in choice.channels:
-        rpm = settle(choice.rpms, recording.rpm, "--rpm", "rpm")
-    skip = 0 if timed else round((recording.start_s or 0) * _stated_rate(choice, recording))
+def _choose(table: Table, recording: Recording, axis: str) -> Choice:
+    """Nobody is asked to choose among channels of which none could be judged."""
+    try:
+        return choose(table, recording, axis)
+    except Undecided as question:
+        unlike = {
+            (c.column.group, c.column.rows, c.column.stated, c.unit): c for c in question.channels
+        }
+        obstacles = []
+        for channel in islice(unlike.values(), _MOST_TRIED):
+            tried = replace(recording, channel=f"{channel.ordinal},{NO_POSITION}")
+            try:
+                next(_blocks(table, choose(table, tried, axis), tried, axis), None)
+            except Unusable as obstacle:
+                obstacles.append(obstacle)
+            except Unreadable:
+                break
+        raise (obstacles[0] if len(obstacles) == len(unlike) else question) from None
+
+
+def _blocks(table: Table, choice: Choice, recording: Recording, axis: str) -> Iterator[Block]:
+    """What cannot be mended is checked before what an option can settle."""
+    timed, roles = "time" in choice.channels, list(choice.channels)
+    check_quantity(choice.channels["vibration"])
+    skip = 0
+    if recording.start_s and not timed:
+        skip = round(recording.start_s * _stated_rate(choice, recording))
     everything = table.read([channel.number for channel in choice.channels.values()], skip)
-    index = None
-    for segment, group in groupby(everything, lambda chunk: chunk.segment):
+    index, vibration = None, roles.index("vibration")
+    for segment, group in groupby(
+        trimmed(everything, vibration, recording.path), lambda chunk: chunk.segment
+    ):
         here = choice.restated(segment.columns) if segment else choice
         first = next(group)
-        index = first.row if index is None else index
+        if index is None:
+            index = first.row
+            _check_waveform(first.values[vibration])
         chunks = chain([first], group)  # noqa: B031
-        scale = g_per_value(here.channels["vibration"], recording.unit, table.usual_unit)
         rate_hz, stretches = (_read_timed if timed else _read_counted)(here, chunks, recording)
+        scale = g_per_value(
+            here.channels["vibration"], recording.unit, table.usual_unit, first.values[vibration]
+        )
+        rpm = None if "position" in roles else settle(choice.rpms, recording.rpm, "--rpm", "rpm")
         pause_s = segment.pause_s if segment else None
         for lost, values in stretches:
             gap = Gap("gap in the time column", lost) if lost else None
@@ -98,9 +129,9 @@ def _track(choice: Choice, values: list[Floats], scale: float) -> Track:
         )
 
 
-def _check_waveform(accel_g: NDArray[np.float32]) -> None:
+def _check_waveform(values: Floats) -> None:
     """A waveform swings both ways, even on an offset. Magnitudes crowd towards zero."""
-    values = accel_g[np.isfinite(accel_g)].astype(float)
+    values = values[np.isfinite(values)]
     if len(values) < 1000:
         return
     if (np.diff(values) > 0).mean() > 0.99:
@@ -117,7 +148,7 @@ def _check_waveform(accel_g: NDArray[np.float32]) -> None:
 
 def _stated_rate(choice: Choice, recording: Recording) -> float:
     stated = choice.channels["vibration"].column.stated.rates_hz
-    if rate_hz := settle(stated, recording.rate_hz, "--rate", "Hz"):
+    if rate_hz := settle_rate(stated, recording.rate_hz):
         return rate_hz
     raise Unreadable(
         "it has no time column and does not state its sample rate.\n"
@@ -143,27 +174,33 @@ def _read_timed(
     stamps = np.concatenate([values[0] for values in head])[:CHUNK_ROWS]
     if len(stamps) < 2:
         raise Unreadable("it has fewer than two rows of samples. Export it again.")
-    period = find_period(stamps)
-    found_hz = round_rate(_rate_from_time(choice, period, recording), stamps)
+    period, jitter = find_period(stamps)
     stated = choice.channels["vibration"].column.stated.rates_hz
-    doubted = stated and not any(agree(found_hz, rate_hz) for rate_hz in stated)
-    if doubted and not (recording.rate_hz or choice.several_times):
-        raise Unreadable(
-            f"it says {stated[0]:g} Hz, but its time column gives {found_hz:g} Hz.\n"
-            f"If the times are right, give --rate {found_hz:g}; if not, remove that column."
-        )
-    settle([found_hz], recording.rate_hz, "--rate", "Hz")
-    return recording.rate_hz or found_hz, split_at_gaps(chain(head, rows), period)
+    stated = tuple(filter(is_possible_rate, stated))
+    rate_hz = _rate_from_time(choice, period, recording, stated)
+    found_hz = round_rate(rate_hz, stamps, jitter)
+    if stated and not (recording.rate_hz or choice.several_times):
+        if not is_possible_rate(found_hz):
+            return _stated_rate(choice, recording), split_at_gaps(chain(head, rows), period, jitter)
+        check_rate(max(found_hz, *stated))
+        if not any(agree(found_hz, each) for each in stated):
+            raise Unreadable(
+                f"it says {stated[0]:g} Hz, but its time column gives {found_hz:g} Hz.\n"
+                f"If the times are right, give --rate {found_hz:g}; if not, remove that column."
+            )
+    rate_hz = settle_rate([found_hz], recording.rate_hz) or found_hz
+    return rate_hz, split_at_gaps(chain(head, rows), period, jitter)
 
 
-def _rate_from_time(choice: Choice, period: float, recording: Recording) -> float:
+def _rate_from_time(
+    choice: Choice, period: float, recording: Recording, stated: tuple[float, ...]
+) -> float:
     time = choice.channels["time"]
     if time.unit in SECONDS:
         return 1 / (period * SECONDS[time.unit])
     if not time.unit and 1 / HIGHEST_RATE_HZ <= period < 1e-3:
         # In any smaller unit than seconds, no sensor would be as fast.
         return 1 / period
-    stated = choice.channels["vibration"].column.stated.rates_hz
     rates_hz = (recording.rate_hz,) if recording.rate_hz else stated
     if rates_hz and math.isclose(period, 1, rel_tol=1e-6):
         return _stated_rate(choice, recording)  # It counts samples.

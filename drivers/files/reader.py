@@ -6,14 +6,12 @@ from dataclasses import replace
 from drivers.block import Block
 from drivers.errors import InputError
 from drivers.files.imported import read_imported
+from drivers.files.limits import check_rate, check_rpm
 from drivers.files.own_tdms import is_own_tdms, read_own_tdms
 from drivers.files.recording import Recording
 from drivers.files.stated import settle
 from drivers.files.table import Unreadable
-from drivers.files.timing import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
-LOWEST_RPM = 1
-HIGHEST_RPM = 60_000
 BLOCK_S = 0.1
 
 
@@ -41,7 +39,7 @@ def read_blocks(recording: Recording, axis: str) -> Generator[Block]:
 
 
 def _read(recording: Recording, axis: str) -> Iterator[Block]:
-    _check_rpm(recording.rpm)
+    check_rpm(recording.rpm)
     read = read_own_tdms if is_own_tdms(recording.path) else read_imported
     if not recording.path.stat().st_size:
         raise Unreadable("it is empty. Export or record it again.")
@@ -71,24 +69,10 @@ def _with_times(blocks: Iterator[Block]) -> Iterator[tuple[float, Block]]:
     """Each block after the second at which it starts. The rate may change along the way."""
     index, time_s = 0, 0.0
     for block in blocks:
-        _check_rate(block.rate_hz)
+        check_rate(block.rate_hz)
         time_s += (block.index - index) / block.rate_hz
         yield time_s, block
         index, time_s = block.index + len(block), time_s + len(block) / block.rate_hz
-
-
-def _check_rate(rate_hz: float) -> None:
-    if not rate_hz >= LOWEST_RATE_HZ:
-        raise Unreadable(
-            f"a sample rate of {rate_hz:g} Hz is too low: bearing impacts ring at several kHz, and "
-            f"it shows nothing above {rate_hz / 2:g} Hz.\n"
-            f"Record at 10,000 Hz or more ({LOWEST_RATE_HZ:,} at the least)."
-        )
-    if rate_hz > HIGHEST_RATE_HZ:
-        raise Unreadable(
-            f"a sample rate of {rate_hz:g} Hz is over the limit of {HIGHEST_RATE_HZ:,}.\n"
-            "Check --rate and the unit of the time column."
-        )
 
 
 def _stated_rpm(recording: Recording, block: Block, axis: str) -> float | None:
@@ -100,13 +84,5 @@ def _stated_rpm(recording: Recording, block: Block, axis: str) -> float | None:
             "it has no position_mm, so the screw's speed must be stated.\n"
             "Give --rpm, such as --rpm 600 (in a manifest or the configuration: rpm)."
         )
-    _check_rpm(rpm)
+    check_rpm(rpm)
     return rpm
-
-
-def _check_rpm(rpm: float | None) -> None:
-    if rpm is not None and not LOWEST_RPM <= rpm <= HIGHEST_RPM:
-        raise Unreadable(
-            f"a speed of {rpm:,.10g} rpm is outside the limits of {LOWEST_RPM} to {HIGHEST_RPM:,}."
-            "\nGive the turns a minute of the screw, such as --rpm 600."
-        )

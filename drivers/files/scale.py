@@ -5,16 +5,33 @@ import re
 from contextlib import suppress
 
 from drivers.files.channels import Channel
+from drivers.files.limits import impossible_level_g
 from drivers.files.stated import agree
-from drivers.files.table import FULL_SCALE, Column, Unreadable
+from drivers.files.table import FULL_SCALE, Column, Floats, Unreadable, Unusable
 from drivers.files.units import VOLTS, G, is_other_quantity, plain
 
 _CHOICES = "g, mg, m/s^2, mm/s^2, in/s^2, or the sensor's sensitivity for volts, such as 100mV/g"
 
 
-def g_per_value(channel: Channel, option: str | None, usual: str | None) -> float:
+def check_quantity(channel: Channel) -> None:
+    units = channel.units or channel.column.stated.units
+    if units and all(map(is_other_quantity, units)):
+        raise _no_acceleration(units[0])
+
+
+def g_per_value(channel: Channel, option: str | None, usual: str | None, values: Floats) -> float:
+    """A unit that would make these first `values` impossible is not believed."""
     column = channel.column
     units = channel.units or column.stated.units
+    said = {G.get(plain(unit)) for unit in units or [usual]}
+    own = said.pop() if len(said) == 1 else None
+    if own and (level_g := impossible_level_g(values * own)):
+        if option:
+            return _parse(option, None)
+        raise Unreadable(
+            f"in {(units or [usual])[0]!r} its vibration would be {level_g:,.0f} g, which is "
+            "impossible.\nGive its true unit, or what a value of 1 is: --unit mg, --unit 0.0005g."
+        )
     if not units:
         return _factor(None, option or usual, column)
     if len({G.get(plain(unit)) or str(VOLTS.get(plain(unit))) for unit in units}) == 1:
@@ -30,12 +47,11 @@ def g_per_value(channel: Channel, option: str | None, usual: str | None) -> floa
 
 def _factor(unit: str | None, option: str | None, column: Column) -> float:
     if is_other_quantity(unit):
-        raise Unreadable(
-            f"the vibration channel is in {unit!r}, which is not an acceleration.\n"
-            "Choose another with --channel, or export the acceleration."
-        )
+        raise _no_acceleration(unit)
     if own := G.get(plain(unit)):
-        if option and not math.isclose(_parse(option, unit), own):
+        # The option may name the unit of the numbers as they are stored.
+        rights = own, own * column.factor
+        if option and not any(agree(_parse(option, unit), each) for each in rights):
             calibrated = (
                 f" with a full scale of {column.full_scale:.4g}g" if column.full_scale else ""
             )
@@ -53,6 +69,13 @@ def _factor(unit: str | None, option: str | None, column: Column) -> float:
             "Give the file's sensitivity, or correct the file if that is wrong."
         )
     return factor
+
+
+def _no_acceleration(unit: str | None) -> Unusable:
+    return Unusable(
+        f"the vibration channel is in {unit!r}, which is not an acceleration.\n"
+        "Choose another with --channel, or export the acceleration."
+    )
 
 
 def _unknown(unit: str | None) -> Unreadable:

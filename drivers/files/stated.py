@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Real
 
+from drivers.files.limits import check_rate, is_possible_rate, is_possible_rpm
 from drivers.files.table import Stated, Unreadable
 from drivers.files.units import SECONDS, VOLTS, G, is_unit, plain
 
@@ -20,7 +21,11 @@ _RATE = (
     r"((in)?(?P<unit>k?)(hz|ss|sas|sps|samplessec|sampless))?"
 )
 _IN_TIME = rf"(?P<unit>{'|'.join(SECONDS)})?"
-_STEP = rf"(dt|deltat|tinterval|timestep|sampl(e|ing)(interval|period)){_IN_TIME}"
+_X_AXIS = "x-?(axis)?"
+_STEP = (
+    rf"(dt|delta[tx]|{_X_AXIS}(delta|increment)|tinterval|timestep|sampl(e|ing)(interval|period))"
+    + _IN_TIME
+)
 # Some programs mean the step by this, and others the recording's length.
 _STEP_OR_LENGTH = rf"sampl(e|ing)time{_IN_TIME}"
 _LONGEST_STEP_S = 0.1
@@ -31,7 +36,8 @@ _RPM_IN_TEXT = (
 )
 _RPM = r"(?!.*(spind|max)).*rpm"
 _SENSITIVITY = "sensitivitymvg"
-_UNIT = r"(y|vertical|engineering)?(units?|einheit)"
+_UNIT = r"(y|vertical|engineering|amplitude|signal)?(units?(label|string)?|einheit)"
+_ALONG = rf"{_X_AXIS}units?"
 _FACTORS = SECONDS | {"k": 1000.0, "": 1.0}
 
 
@@ -46,13 +52,18 @@ def notes_in(lines: Iterable[str], separator: str) -> list[Note]:
     for line in lines:
         notes += [(name, f"{n} {unit}") for name, n, unit in re.findall(numbered, line)]
         name, *cells = re.split(r'[:=,;|"\t]+', line.strip('#% "\n'))
-        if is_unit_key(name):
+        if is_unit_key(name) or re.fullmatch(_ALONG, plain(name)):
             notes += [(name, cell) for cell in cells]
     return notes
 
 
 def is_unit_key(key: str) -> bool:
     return bool(re.fullmatch(_UNIT, plain(key)))
+
+
+def says_spectrum(notes: Iterable[Note]) -> bool:
+    along = (plain(str(value)) for key, value in notes if re.fullmatch(_ALONG, plain(key)))
+    return any(re.fullmatch("k?hz|cpm|orders?", unit) for unit in along)
 
 
 def stated_in(notes: Sequence[Note], decimal: str = ".") -> Stated:
@@ -64,10 +75,13 @@ def stated_in(notes: Sequence[Note], decimal: str = ".") -> Stated:
     steps_s = [n for n in numbers(_STEP_OR_LENGTH, small=True) if n < _LONGEST_STEP_S]
     rates_hz = numbers(_RATE) + tuple(map(rate_of, [*numbers(_STEP, small=True), *steps_s]))
     units = [str(value).strip() for key, value in notes if is_unit_key(key)]
+    # A plain `rate` beside one of the others is something else, such as the shaft's.
+    kinds = rates_hz, numbers("rate")
+    possible = (tuple(filter(is_possible_rate, each)) for each in kinds)
     return Stated(
-        # A plain `rate` beside one of the others is something else, such as the shaft's.
-        rates_hz or numbers("rate"),
-        numbers(_RPM, kind=Real) + numbers(_RPM_IN_TEXT, kind=str),
+        # An impossible rate is kept only if there is no other, to say why one is asked for.
+        next(filter(None, (*possible, *kinds)), ()),
+        tuple(filter(is_possible_rpm, numbers(_RPM, kind=Real) + numbers(_RPM_IN_TEXT, kind=str))),
         tuple(unit for unit in dict.fromkeys(units) if plain(unit) in G | VOLTS or "/s" in unit),
         tuple(f"{n:g}mV/g" for n in numbers(_SENSITIVITY, small=True)),
     )
@@ -119,3 +133,11 @@ def settle(stated: Sequence[float], given: float | None, option: str, unit: str)
             f"{step}, or correct the file if that is wrong."
         )
     return given
+
+
+def settle_rate(stated: Sequence[float], given: float | None) -> float | None:
+    """The option corrects what is impossible. It is never sent on to a rate that is too low."""
+    possible = [rate_hz for rate_hz in stated if is_possible_rate(rate_hz)]
+    if rates_hz := possible or ([given] if given else stated):
+        check_rate(max(rates_hz))
+    return settle(possible, given, "--rate", "Hz")

@@ -12,6 +12,7 @@ CHUNK_ROWS = 65_536
 _MOST_CHANNELS = 1000
 # The unit of integer audio, which is read as -1 to 1.
 FULL_SCALE = "full scale"
+FORMATS = "CSV, WAV, TDMS, LVM, UFF, MAT, HDF5, JSON, NPY or NPZ"
 SPECTRUM = (
     "this is a spectrum, not a waveform: its values run along frequency.\n"
     "Export the time waveform of the acceleration."
@@ -20,6 +21,10 @@ SPECTRUM = (
 
 class Unreadable(Exception):
     """What is wrong with a file, then the next step. The caller adds the file's name."""
+
+
+class Unusable(Unreadable):
+    """No option can mend it, so it is reported before anything is asked."""
 
 
 def check_channel_count(count: int) -> None:
@@ -47,6 +52,8 @@ class Column:
     # These two tell apart the columns of a file that holds several recordings.
     group: str = ""
     rows: int | None = None
+    # What the stored numbers have been multiplied by, to be in `unit`.
+    factor: float = 1.0
     # The value at which it clips.
     full_scale: float | None = None
     # Why it cannot be read, which matters only if it is needed.

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median_high
 
 from drivers.files.stated import is_unit_key
-from drivers.files.table import Unreadable
+from drivers.files.table import FORMATS, Unreadable
 from drivers.files.units import is_unit, plain, split_header
 
 NUMBER = re.compile(r"[-+−]?(\d++[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -16,6 +16,8 @@ CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)")
 _NEARLY_A_NUMBER = re.compile(r"[-+−(]?\d[\d.,\s']*([-)]|[^\W\d]\S{0,5})?|(?i:true|false)")
 # What programs write for a value that they do not have.
 NO_VALUE = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "unavailable")
+# What instruments write for a value beyond their range.
+OVER_RANGE = r"[-+−]?(∞|inf(inity)?|1\.#inf0*|over ?(load|range|flow)?|ovld|o\.?l|out of range)"
 # On a tie the comma comes last, since it is also a decimal mark.
 _SEPARATORS = "\t;| ,"
 _SAMPLE_ROWS = 50
@@ -68,8 +70,7 @@ def find_layout(lines: Sequence[str]) -> Layout:
     skip = next(filter(starts_data, range(len(rows))), None)
     if skip is None:
         raise Unreadable(
-            "it has no rows of numbers.\n"
-            "Export the samples as CSV, one a row, or as WAV, TDMS, LVM, UFF, MAT, NPY or NPZ."
+            f"it has no rows of numbers.\nExport the samples, one a row, as {FORMATS}."
         )
     while skip and _is_spoilt_data(cells_of[skip - 1]):
         skip -= 1
@@ -104,7 +105,7 @@ def _are_names(cells: list[str]) -> bool:
 def _is_spoilt_data(cells: list[str]) -> bool:
     """Tells a first row with a bad cell from a line such as `Sample rate,10000`."""
     first = "".join(cells[:1]).casefold()
-    if first and first in (*NO_VALUE, "inf"):
+    if first and (first in NO_VALUE or re.fullmatch(OVER_RANGE, first)):
         return True
     return any(map(is_value, cells)) and bool(re.search(r"\d", first)) and first[:2] != "# "
 
@@ -118,7 +119,8 @@ def _numbers_the_columns(cells: list[str]) -> bool:
 
 
 def _mostly_values(cells: list[str]) -> bool:
-    given = [cell for cell in cells if cell.casefold() not in NO_VALUE]
+    given = [cell for cell in map(str.casefold, cells) if cell not in NO_VALUE]
+    given = [cell.upper() for cell in given if not re.fullmatch(OVER_RANGE, cell)]
     return 2 * sum(map(is_value, given)) > len(given)
 
 
@@ -164,6 +166,8 @@ def _header(
     blank = [""] * width
     if keyed := _keyed_header(worded):
         return keyed
+    # A row such as `Unit:,g,` is a note.
+    worded = [row for row in worded if not (row[0].endswith(":") and not all(row[1:width]))]
     if len(worded) > 1 and _are_units([worded[-1][field] for field in numeric]):
         units = [re.sub(r"^[(\[]|[)\]]$|^-$", "", cell) for cell in worded[-1]]
         return worded[-2], units + [""] * len(worded[-2])

@@ -1,10 +1,10 @@
 """LabVIEW measurement files: text in segments, each of which may have a header of its own."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +65,8 @@ class _Header:
 def open_lvm(path: Path) -> Table:
     with open_text(path) as stream:
         head = read_head(stream)
+    renamed = _renamed_heading(head)
+    head = [renamed.get(line, line) for line in head]
     skip = next((n + 1 for n, line in enumerate(head[:-1]) if line.startswith(_X)), None)
     if skip is None or not head[0].startswith("LabVIEW"):
         return open_delimited(path)
@@ -80,35 +82,53 @@ def open_lvm(path: Path) -> Table:
     fields = [0, *(field for field in filled if field and names[field] != "Comment")]
 
     def read(picked: Sequence[int], _: int) -> Iterator[Chunk]:
-        return _read(path, layout, header, [fields[number] for number in picked], 0 in filled)
+        with open_text(path) as stream:
+            lines = (renamed.get(line, line) for line in stream)
+            wanted = [fields[number] for number in picked]
+            yield from _read(lines, layout, header, wanted, 0 in filled)
 
     return Table([header.column(field) for field in fields], read)
 
 
-def _rows(path: Path, layout: Layout, header: _Header) -> Iterator[tuple[_Header, int, str]]:
+def _renamed_heading(head: list[str]) -> dict[str, str]:
+    """The row of names as it is and as LabVIEW writes it, if the time has been given another."""
+    steps = next((line for line in head if line.startswith("Delta_X")), "")
+    separator = steps[len("Delta_X") :][:1]
+    above = list(takewhile(_is_header, head))
+    heading = next((line for line in reversed(above) if line.strip()), "*")
+    if not separator.strip(" \n") or heading.startswith((_X, "*")) or len(above) == len(head):
+        return {}
+    channels = sum(map(bool, split(steps, separator)[1:]))
+    # With no more fields than channels, the first is no time.
+    timed = len(split(head[len(above)].rstrip(), separator)) > channels
+    return {heading: _X + separator + heading.partition(separator)[2]} if timed else {}
+
+
+def _rows(
+    text: Iterable[str], layout: Layout, header: _Header
+) -> Iterator[tuple[_Header, int, str]]:
     """Batches of rows, each after its header and the number of its first line."""
     line = 1
-    with open_text(path) as stream:
-        for is_header, lines in groupby(stream, _is_header):
-            while batch := list(islice(lines, CHUNK_ROWS)):
-                if is_header:
-                    header = header.updated(batch, layout.separator)
-                elif header.rows[_X] != layout.names:
-                    raise Unreadable("its segments hold different channels. Save one set a file.")
-                elif line > layout.skip:
-                    yield header, line, "".join(batch)
-                line += len(batch)
+    for is_header, lines in groupby(text, _is_header):
+        while batch := list(islice(lines, CHUNK_ROWS)):
+            if is_header:
+                header = header.updated(batch, layout.separator)
+            elif header.rows[_X] != layout.names:
+                raise Unreadable("its segments hold different channels. Save one set a file.")
+            elif line > layout.skip:
+                yield header, line, "".join(batch)
+            line += len(batch)
 
 
 def _read(
-    path: Path, layout: Layout, first: _Header, fields: list[int], has_x: bool
+    lines: Iterable[str], layout: Layout, first: _Header, fields: list[int], has_x: bool
 ) -> Iterator[Chunk]:
     """Segments are laid on one time line, so gaps show."""
     timed = layout.names[fields[0]] == _X
     signal, before = fields[timed and len(fields) > 1], first
     segment = Segment([first.column(field) for field in fields])
     row, count, shift_s, start_s, next_s = 0, 0, 0.0, 0.0, 0.0
-    for header, line, text in _rows(path, layout, first):
+    for header, line, text in _rows(lines, layout, first):
         values = parse_rows(text, layout, fields, line)
         if not len(values[0]):
             continue

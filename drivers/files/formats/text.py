@@ -11,9 +11,26 @@ import numpy as np
 import pandas as pd
 
 from drivers.files.encoding import open_text
-from drivers.files.formats.layout import CLOCK, NO_VALUE, Layout, find_layout, is_value, split
-from drivers.files.stated import notes_in, stated_in
-from drivers.files.table import Chunk, Column, Floats, Table, Unreadable
+from drivers.files.formats.layout import (
+    CLOCK,
+    NO_VALUE,
+    OVER_RANGE,
+    Layout,
+    find_layout,
+    is_value,
+    split,
+)
+from drivers.files.stated import notes_in, says_spectrum, stated_in
+from drivers.files.table import (
+    FORMATS,
+    SPECTRUM,
+    Chunk,
+    Column,
+    Floats,
+    Table,
+    Unreadable,
+    Unusable,
+)
 from drivers.files.units import DAY_S
 
 _HEAD_LINES = 2000
@@ -28,7 +45,10 @@ def open_delimited(path: Path) -> Table:
     with open_text(path) as stream:
         head = read_head(stream)
     layout = find_layout(head)
-    stated = stated_in(notes_in(head[: layout.skip], layout.separator), layout.decimal)
+    notes = notes_in(head[: layout.skip], layout.separator)
+    if says_spectrum(notes):
+        raise Unusable(SPECTRUM)
+    stated = stated_in(notes, layout.decimal)
 
     def read(picked: Sequence[int], _: int) -> Iterator[Chunk]:
         fields = [layout.numeric[number] for number in picked]
@@ -78,7 +98,11 @@ def _end_of_samples(text: str, layout: Layout) -> int:
         if "\n" in line or len(line) > _LONGEST_LINE:
             return len(text)
         first = "".join(split(line, layout.separator)[layout.numeric[0] :][:1])
-        if is_value(first) or (first and first.casefold() in NO_VALUE):
+        if (
+            is_value(first)
+            or (first and first.casefold() in NO_VALUE)
+            or re.fullmatch(OVER_RANGE, first.casefold())
+        ):
             break
         end = max(0, end - len(line) - 1)
     return text.find("\n", end) + 1 or len(text) if end else 0
@@ -98,9 +122,7 @@ def read_head(stream: TextIO) -> list[str]:
         lines.append(line)
         left -= len(line)
     if any("\0" in line for line in lines[:2]):
-        raise Unreadable(
-            "its format is not known. Save it as CSV, WAV, TDMS, LVM, UFF, MAT, NPY or NPZ."
-        )
+        raise Unreadable(f"its format is not known. Check its extension, or save it as {FORMATS}.")
     if any(len(line) == _LONGEST_LINE for line in lines):
         raise Unreadable(f"it has a line of over {_LONGEST_LINE} characters. Put one sample a row.")
     return lines
@@ -141,9 +163,15 @@ def _ragged(line: int, width: int) -> Unreadable:
 
 
 def _numbers(cells: pd.Series, layout: Layout, field: int, line: int) -> Floats:
-    if cells.dtype.kind in "biuf":
-        return np.array(cells, np.float64)
+    if cells.dtype.kind in "biuf" and not np.isinf(values := np.array(cells, np.float64)).any():
+        return values
     words = cells.fillna("").astype(str).str.normalize("NFKC").str.strip().str.casefold()
+    for row in cells.index[words.str.fullmatch(OVER_RANGE)][:1]:
+        raise Unusable(
+            f"line {line + row} has {str(cells[row])!r} in column "
+            f"{layout.names[field] or field + 1!r}: the input was over its range, so the peaks are "
+            "lost.\nRecord again with a larger range."
+        )
     if field in layout.clocks:
         parts = words.str.extract(CLOCK).replace(",", ".", regex=True).astype(float)
         hours = parts[0].mask(words.str.endswith(("am", "pm")), parts[0] % 12)

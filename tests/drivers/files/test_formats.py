@@ -11,8 +11,11 @@ from tests.drivers.files.playback import POSITION_MM, RATE_HZ, SIGNAL, TIME_S, p
 
 
 def test_a_float_wav_is_in_g_unless_the_user_says_otherwise(tmp_path):
-    soundfile.write(path := tmp_path / "RUN.WAV", SIGNAL * 1000, RATE_HZ, "FLOAT")
-    np.testing.assert_allclose(play(path).accel_g, SIGNAL * 1000, rtol=1e-6)
+    soundfile.write(path := tmp_path / "RUN.WAV", SIGNAL * 100, RATE_HZ, "FLOAT")
+    np.testing.assert_allclose(play(path).accel_g, SIGNAL * 100, rtol=1e-6)
+    assert play(path, unit="0.01g").is_signal()
+    soundfile.write(path, SIGNAL * 1000, RATE_HZ, "FLOAT")
+    assert "impossible" in refusal(path)
     assert play(path, unit="mg").is_signal()
 
 

@@ -38,10 +38,48 @@ def test_notes_on_other_things_are_passed_over(path, line):
     assert play(write_csv(path, f"{line}\naccel_g", SIGNAL), rate_hz=RATE_HZ).is_signal()
 
 
-def test_a_rate_that_can_be_read_two_ways_is_asked_for(path):
-    write_csv(path, "Sample rate: 10.240 Hz\naccel_g", SIGNAL)
-    assert "10240 or 10.24 Hz" in refusal(path)
+def test_of_two_ways_to_read_a_rate_the_possible_one_holds(path):
+    assert play(write_csv(path, "Sample rate: 10.240 Hz\naccel_g", SIGNAL)).is_signal()
+
+
+@pytest.mark.parametrize("fs", [24.9, 10.24, 1e9])
+def test_an_impossible_rate_gives_way_to_the_option_and_to_a_time_column(tmp_path, fs):
+    savemat(path := tmp_path / "run.mat", {"accel_g": SIGNAL, "fs": fs})
+    assert "give --rate" in refusal(path)
     assert play(path, rate_hz=RATE_HZ).is_signal()
+    savemat(path, {"accel_g": SIGNAL, "fs": fs, "time_s": TIME_S})
+    assert play(path).is_signal()
+
+
+def test_a_time_column_in_the_wrong_unit_gives_way_too(path):
+    assert "give --rate" in refusal(write_csv(path, "time_s,accel_g", TIME_S * 1000, SIGNAL))
+    assert play(path, rate_hz=RATE_HZ).is_signal()
+    assert play(write_csv(path, "fs=10240\ntime_s,accel_g", TIME_S * 1000, SIGNAL)).is_signal()
+
+
+def test_a_rate_that_is_possible_and_too_low_is_not_corrected_or_argued_with(path):
+    for header, columns in (("fs=2000\nx", []), ("time_s,x", [np.arange(3000) / 2000])):
+        message = refusal(write_csv(path, header, *columns, SIGNAL), rate_hz=RATE_HZ)
+        assert "2000 Hz is too low" in message and "--rate" not in message
+
+
+def test_an_impossible_speed_or_level_gives_way_to_its_option(path):
+    write_csv(path, "RPM: 999999\ntime_s,accel_g", TIME_S, SIGNAL * 2000)
+    assert "impossible" in refusal(path)
+    assert play(path, unit="0.0005g").is_signal()
+
+
+@pytest.mark.parametrize("header", ["time,accel_x,accel_y", "time,accel_g,position", "time,a,a"])
+def test_what_no_option_can_mend_is_said_before_anything_is_asked(path, header):
+    write_csv(path, header, np.arange(3000) / 3200, SIGNAL, -SIGNAL)
+    assert "3200 Hz is too low" in refusal(path, rpm=None)
+    assert "not an acceleration" in refusal(write_csv(path, "a (mm/s),b (mm/s)", SIGNAL, SIGNAL))
+
+
+def test_a_slow_channel_does_not_hide_a_fast_one(tmp_path):
+    runs = {"a": {"gs": SIGNAL[:1000], "fs": 1000}, "b": {"gs": SIGNAL, "fs": RATE_HZ}}
+    savemat(path := tmp_path / "run.mat", runs)
+    assert "--channel" in refusal(path)
 
 
 def test_a_stated_rate_must_agree_with_the_time_column(path):

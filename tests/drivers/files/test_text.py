@@ -181,3 +181,21 @@ def test_a_scope_s_pairs_of_time_and_value_take_their_names_and_units_from_keys(
     played = play(path, rpm=None)
     assert played.is_signal()
     np.testing.assert_allclose(played.position_mm, POSITION_MM)
+
+
+@pytest.mark.parametrize("word", ["∞", "-∞", "Infinity", "-inf", "OVERLOAD"])
+@pytest.mark.parametrize("row", [0, 1500, 2999])
+def test_a_value_beyond_the_input_s_range_is_called_that(path, word, row):
+    cells = [word if number == row else g for number, g in enumerate(SIGNAL)]
+    path.write_text("fs=10240\naccel_g\n" + "".join(f"{cell}\n" for cell in cells), "utf-8")
+    assert f"line {row + 3} has" in refusal(path) and "over its range" in refusal(path)
+
+
+@pytest.mark.parametrize("missing", [1, 70_000])
+def test_missing_samples_at_either_end_are_left_out(tmp_path, caplog, missing):
+    padded = np.pad(SIGNAL, missing, constant_values=np.nan)
+    time_s = np.pad(TIME_S, missing, constant_values=np.nan)
+    for notes in ({"fs": RATE_HZ}, {"time_s": time_s}):
+        np.savez(path := tmp_path / "run.npz", accel_g=padded, **notes)
+        assert play(path).is_signal()
+    assert ("left out" in caplog.text) == (missing > 1)

@@ -99,3 +99,47 @@ def test_time_in_an_unnamed_unit_needs_the_rate(tmp_path, time):
 def test_a_rate_too_low_for_impacts_is_refused_with_the_reason(tmp_path):
     message = refusal(stamped(tmp_path, np.arange(3000) / 1000))
     assert "1000 Hz is too low: bearing impacts" in message
+
+
+def jitter(kind, rows):
+    """How many samples each stamp is off."""
+    random = np.random.default_rng(3)
+    by_block = random.uniform(0, 1, rows[-1] // 500 + 1)[rows // 500]
+    return {
+        "slight": random.uniform(-0.4, 0.4, len(rows)),
+        "out of order": random.normal(0, 3, len(rows)),
+        "coarse clock": (rows // 1013 * 1013 * 1.6384 // 1) / 1.6384 - rows // 1013 * 1013,
+        "late blocks": 30 * by_block,
+        "one stamp a block": 30 * by_block - rows % 500,
+        "bursts": (64 - rows % 64) * 0.9 + random.uniform(0, 0.09, len(rows)),
+        "late now and then": np.maximum(0, 5 - (rows + 900) % 7000 * 0.8),
+        "wander": 1.8 * np.sin(rows / 9000),
+    }[kind]
+
+
+@pytest.mark.parametrize("length", [20_000, 140_000])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *("slight", "out of order", "coarse clock", "late blocks", "one stamp a block"),
+        *("bursts", "late now and then", "wander"),
+    ],
+)
+@pytest.mark.parametrize("lost", [0, 1000])
+def test_stamps_that_jitter_around_a_line_are_even_and_still_show_a_gap(
+    tmp_path, kind, length, lost
+):
+    rows = np.arange(length)
+    time_s = ((rows + jitter(kind, rows) + lost * (rows >= 12_000)) / 20_000).round(6)
+    np.save(tmp_path / "run.npy", np.c_[time_s, np.resize(SIGNAL, length)])
+    played = play(tmp_path / "run.npy", unit="g")
+    assert (played.rate_hz, len(played.accel_g)) == (pytest.approx(20_000, rel=1e-3), length)
+    assert played.gaps == [(12_000, pytest.approx(lost, abs=60))] * bool(lost)
+
+
+@pytest.mark.parametrize(("every", "lost"), [(100, 1), (1000, 50), (50, 3), (1000, 20_000)])
+def test_regular_losses_are_not_taken_for_jitter(tmp_path, every, lost):
+    rows = np.arange(20_000)
+    played = play(stamped(tmp_path, (rows + rows // every * lost) / RATE_HZ))
+    assert played.rate_hz == pytest.approx(RATE_HZ, rel=1e-3)
+    assert [each for _, each in played.gaps] == [lost] * (20_000 // every - 1)
