@@ -37,10 +37,10 @@ def _with_arrays(value: object, depth: int, budget: SizeLimit) -> object:
             records = [each if isinstance(each, dict) else {} for each in value]
             columns = {key: [record.get(key) for record in records] for key in first}
             return _with_arrays(columns, depth, budget)
-        case [str(), *_]:
-            return None
         case list():
             with suppress(ValueError, TypeError):
                 return np.array(value, np.float64)
-            return [_with_arrays(each, depth + 1, budget) for each in value]
+            return [
+                _with_arrays(each, depth + 1, budget) for each in value if not isinstance(each, str)
+            ]
     return value

@@ -78,7 +78,7 @@ def test_hdf5_is_read_with_its_attributes_and_asks_for_the_rest(tmp_path):
     "content",
     [
         {"vibration": {"z": SIGNAL.tolist()}, "vibSamplefrequency": RATE_HZ},
-        [{"time_s": t, "accel": g} for t, g in zip(TIME_S, SIGNAL, strict=True)],
+        [{"time_s": t, "accel": str(g)} for t, g in zip(TIME_S, SIGNAL, strict=True)],
         {"rows": np.c_[TIME_S, SIGNAL].tolist(), "tags": ["a", "b"], "ok": True},
     ],
     ids=["list", "records", "rows"],
