@@ -1,6 +1,5 @@
 """How the console copes with a plant: `python -m benchmarks.console`. Needs mosquitto."""
 
-import json
 import os
 import pty
 import select
@@ -9,21 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
-from edge.config.settings import MqttSettings
-from edge.mqtt.client import connect
-from tests.edge.broker import Broker
+from benchmarks.plant import MadeUpPlant
+from tests.edge.broker import Broker, Subscriber
 
-MACHINES, AXES = 500, "xyz"
+MACHINES = 500
 ROUNDS = 10
-
-
-def publish(client, topic, **fields):
-    payload = json.dumps({"time": datetime.now(UTC).isoformat(), **fields})
-    client.publish(f"feedmon/{topic}", payload, retain=not topic.endswith("stroke"))
 
 
 def wait_for(terminal, text):
@@ -36,11 +28,8 @@ def wait_for(terminal, text):
     return time.monotonic() - start
 
 
-def measure(url, client):
-    axes = [f"vmc-{number:03}/{axis}" for number in range(MACHINES) for axis in AXES]
-    for axis in axes:
-        publish(client, f"{axis[:-2]}/status", online=True)
-        publish(client, f"{axis}/state", state="healthy", status="ok")
+def measure(url, plant):
+    axes = plant.healthy(MACHINES, days=300)
     terminal, child_end = pty.openpty()
     command = [Path(sys.executable).with_name("feedmon"), "tail", "--url", url]
     size = os.environ | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
@@ -50,10 +39,9 @@ def measure(url, client):
             all_s = first_s + wait_for(terminal, f"{len(axes)} healthy")
             delays = []
             for faults in range(1, ROUNDS + 1):
-                evidence = {"outer_db": 1.0, "summary": "no fault line"}
                 for axis in axes:
-                    publish(client, f"{axis}/stroke", verdict="healthy", evidence=evidence)
-                publish(client, f"{axes[-faults]}/state", state="ball", status="ok")
+                    plant.stroke(axis)
+                plant.state(axes[-faults], "ball", severity="severe")
                 delays.append(wait_for(terminal, f"!! {axes[-faults]}"))
             os.write(terminal, b"q")
             usage = os.wait4(tail.pid, 0)[2]
@@ -72,8 +60,10 @@ def main():
     with (
         tempfile.TemporaryDirectory() as folder,
         Broker(mosquitto, Path(folder), settings) as broker,
+        Subscriber(broker.url) as sender,
     ):
-        measure(broker.url, connect(MqttSettings(url=broker.url)))
+        sender.client.on_message = None
+        measure(broker.url, MadeUpPlant(sender.client))
 
 
 if __name__ == "__main__":

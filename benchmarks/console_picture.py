@@ -17,10 +17,10 @@ WIDTH, HEIGHT = 90, 20
 
 
 def main():
-    with demo_ticks(threading.Event(), strokes_after_alarm=3) as (ticks, _):
+    with demo_ticks(threading.Event(), strokes_after_alarm=7) as (ticks, _):
         (last,) = deque(ticks, maxlen=1)
     console = Console(file=io.StringIO(), record=True, width=WIDTH, color_system="truecolor")
-    console.print(Screen(TITLE, "").draw(last.board, last.now, WIDTH, HEIGHT), end="\n")
+    console.print(Screen(TITLE, "").draw(last.plant, last.log, last.now, WIDTH, HEIGHT), end="\n")
     svg = console.export_svg(title="feedmon demo", theme=MONOKAI, unique_id="console")
     PICTURE.parent.mkdir(exist_ok=True)
     # Rich would have the viewer fetch a font.

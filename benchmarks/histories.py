@@ -30,7 +30,9 @@ from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import Change, JudgedStroke
 from edge.text import moment
 from models.diagnosis.commissioning import Commissioning
+from models.diagnosis.impact_meter import ImpactMeter
 from models.diagnosis.judge import Judge
+from models.impact_size import SizeOf
 from models.inference.load import load_network
 from models.physics.components import Mechanics
 from models.training.adaptation import commission
@@ -77,6 +79,8 @@ class AxisHistory:
         self._batch = Transaction()
         self._latest: dict[str | None, Latest] = {}
         self._earlier: list[Latest] = []
+        # By the id of a stroke, which may be stored thousands of times.
+        self._meters: dict[int, tuple[JudgedStroke, SizeOf]] = {}
         self.commission(start)
 
     def commission(self, time: float) -> None:
@@ -89,15 +93,18 @@ class AxisHistory:
         self._batch.monitored[self._axis, start] = start + seconds
         for number, judged in enumerate(strokes):
             self._time = time = start + (number + 0.5) / len(strokes) * seconds
-            judged = replace(judged, axis=self._axis, time=moment(time))
+            self._alarm.advance(0, moment(time))
+            changes, figures = self._alarm.vote(
+                judged.stroke, judged.judgement, self._size_of(judged)
+            )
+            self._publish(changes)
+            judged = replace(judged, axis=self._axis, time=moment(time), figures=figures)
             message = stroke_message("", "sim", judged)
             self._batch.strokes.append(StrokeEntry(self._axis, stroke_point(time, judged), message))
             if judged.judgement.verdict != "unknown":
                 self._latest[judged.stroke.direction] = latest = Latest.of(time, judged, message)
                 # Only a stretch's last few, or a year would take minutes to store.
                 self._earlier += [latest] * (len(strokes) - number <= kept)
-            self._alarm.advance(0, judged.time)
-            self._publish(self._alarm.vote(judged.stroke, judged.judgement)[0])
 
     def acknowledge(self, action: str, by: str, note: str) -> None:
         self._time += 1
@@ -105,9 +112,9 @@ class AxisHistory:
         seen = {each.id: subject(each) for each in self._alarm.findings}
         self._publish(self._alarm.acknowledge(seen, ack))
 
-    def save(self, folder: Path, thin_before: float = 0) -> None:
+    def save(self, folder: Path, thin_before: float = 0, now: float | None = None) -> None:
         state = StateMessage(
-            **heading("", self._axis, "sim", moment(self._time)),
+            **heading("", self._axis, "sim", moment(now or self._time)),
             **self._alarm.public() | {"status": "ok"},
             commissioned=True,
             commissioned_at=None,
@@ -120,10 +127,17 @@ class AxisHistory:
             write(db, self._batch)
             while thin(db, thin_before, self._time, float("inf")):
                 pass
-        for latest in self._earlier:
+        self._batch, earlier, self._earlier = Transaction(), self._earlier, []
+        for latest in earlier:
             keep_stroke(folder, latest, float("inf"))
         for latest in self._latest.values():
             CaptureStore(folder, float("inf")).add_latest(latest)
+
+    def _size_of(self, judged: JudgedStroke) -> SizeOf:
+        if id(judged) not in self._meters:
+            meter = ImpactMeter(judged.stroke, _commissioning().baseline)
+            self._meters[id(judged)] = judged, functools.cache(meter.size)
+        return self._meters[id(judged)][1]
 
     def _publish(self, changes: Iterable[Change]) -> None:
         self._batch.events += (event_message("", "sim", each, uuid.uuid4()) for each in changes)

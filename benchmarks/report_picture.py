@@ -1,6 +1,6 @@
 """The README's picture of the report: python -m benchmarks.report_picture.
 
-It is the demo's simulated axis, with each round trip taken as one day's test cycle.
+It is a simulated axis, with each round trip taken as one day's test cycle.
 """
 
 import io
@@ -13,23 +13,24 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks.histories import DAY_S, AxisHistory, judged_strokes
-from edge.demo import SOURCE
 from edge.history.reader import read_history
-from edge.report.page import write_report
+from edge.report.page import report_page
 from edge.report.stored import stored_report
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "report.png"
-DAYS, WIDTH = 10, 960
+DAYS, WIDTH = 24, 960
+FAULT = {"fault": "outer_race", "onset_s": 100, "fault_db": -12, "growth_db_per_min": 2.5}
 
 
 def write_page(folder: Path) -> Path:
     now = time.time()
-    strokes = judged_strokes(**SOURCE | {"pace": 0, "moves": 2 * DAYS})
+    strokes = judged_strokes(moves=2 * DAYS, **FAULT)
     history = AxisHistory("x", now - DAYS * DAY_S)
     history.run(now - DAYS * DAY_S, DAYS * DAY_S, strokes)
-    history.save(folder)
+    history.save(folder, now=now)
     with read_history(folder) as stored:
-        write_report(stored_report(stored, "demo", {"x": None}, now), folder / "report.html")
+        page = report_page(stored_report(stored, "demo", ["x"], now))
+    (folder / "report.html").write_text(page, encoding="utf-8")
     return folder / "report.html"
 
 

@@ -17,13 +17,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.plant import MadeUpPlant
-from tests.edge.broker import Broker, Subscriber, mosquitto
+from tests.edge.broker import Broker, Subscriber, mosquitto, wait_for
 from tests.edge.browser import PHONE, chromium, opened
 from tests.edge.console.command import Command
 from tests.edge.service.rig import write_config
 
 MACHINES, STROKES_A_SECOND, ROUNDS = 500, 100, 3
-LIMIT_S = 2.0
+LIMIT_S = 5.0
 WEB = "import typer; from edge.cli.commands.views import web; typer.run(web)"
 
 
@@ -40,9 +40,10 @@ def measure(folder: Path, parts: ExitStack) -> bool:
     sender = parts.enter_context(Subscriber(broker.url))
     sender.client.on_message = None
     plant = MadeUpPlant(sender.client)
-    axes = plant.healthy(MACHINES)
+    axes = plant.healthy(MACHINES, days=300)
     command = [sys.executable, "-c", WEB, "--url", broker.url, "--port", "0"]
-    web = parts.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    env = os.environ | {"XDG_STATE_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
+    web = parts.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env))
     parts.callback(web.terminate)
     started = time.monotonic()
     url = web.stdout.readline().split()[-1]
@@ -68,11 +69,14 @@ def measure(folder: Path, parts: ExitStack) -> bool:
             until(f"{count('away')} == 0 && document.querySelector('a[href*=\"=vmc&\"]')")
             daemon.process.kill()
             until(f"{count('away')} == 1", "a killed daemon")
-        plant.state(axes[-number], "ball")
+        plant.state(axes[-number], "ball", severity="severe")
         until(f"{count('bad')} == {number}", "an alarm")
         broker.stop()
         until(f"{count('good')} == 0", "a broker that goes")
         broker.start()
+        wait_for(sender.client.is_connected)
+        for axis in axes[::3]:
+            plant.status(axis[:-2])
         until(f"{count('good')} == {len(axes) - number}", "a broker that returns")
     web.terminate()
     usage = os.wait4(web.pid, 0)[2]

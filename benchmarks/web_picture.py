@@ -1,16 +1,18 @@
 """The README's picture of the page, with a made-up plant: python -m benchmarks.web_picture."""
 
 import io
+import os
 import shutil
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from PIL import Image, ImageOps
 
 from benchmarks.plant import MadeUpPlant
 from benchmarks.report_picture import save_picture
 from edge.config.settings import MqttSettings
-from edge.console.subscription import Subscription
+from edge.subscriber.subscription import Subscription
 from edge.web.server import serve_page
 from tests.edge.broker import Broker, Subscriber, mosquitto
 from tests.edge.browser import chart, chromium, opened
@@ -24,6 +26,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         Broker(mosquitto(), Path(scratch)) as broker,
         Subscriber(broker.url) as sender,
+        mock.patch.dict(os.environ, XDG_STATE_HOME=scratch),
         serve_page(Subscription(MqttSettings(url=broker.url), [], False), None, 0) as server,
         chromium(shutil.which("chromium")) as browser,
         opened(browser, server.url, viewport={"width": DESKTOP, "height": HEIGHT}) as page,
@@ -37,7 +40,7 @@ def main() -> None:
         shots = [page.screenshot()]
         page.set_viewport_size({"width": PHONE, "height": HEIGHT})
         page.locator(".card", has_text="ball nut").click()
-        chart(page, "Strength")
+        chart(page, "Growth")
         page.evaluate("scrollTo(0, 0)")
         shots.append(page.screenshot())
     picture = Image.new("RGB", (DESKTOP + PHONE + 2 * EDGE, HEIGHT))

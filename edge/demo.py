@@ -9,15 +9,15 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from amqtt.broker import Broker
 
 from edge.config import Config
-from edge.console.subscription import Subscription
 from edge.console.views import Tick, follow, has_screen, show_lines, show_screen, take_over_process
 from edge.errors import ServiceError
-from models.verdicts import PARTS
+from edge.subscriber.subscription import Subscription
 
 TITLE = "feedmon demo: a simulated axis develops a bearing fault"
 # The daily test cycle, whose strokes take 6 s, at four times its real pace.
@@ -25,11 +25,13 @@ SOURCE = {
     "driver": "sim",
     "pace": 4.0,
     "fault": "outer_race",
-    "onset_s": 36.0,
-    "fault_db": -6.0,
-    "growth_db_per_min": 12.0,
-    "growth_limit_db": 15.0,
+    "onset_s": 40.0,
+    "fault_db": -12.0,
+    "growth_db_per_min": 9.0,
+    "growth_limit_db": 18.0,
 }
+_HEALTHY_STROKES = 6
+_STARTING = "Commissioning the demo's axis: learning how it runs while it is healthy..."
 _LOOPBACK = "127.0.0.1"
 _GIVE_UP_S = 300
 
@@ -40,11 +42,12 @@ def run_demo(web_port: int | None) -> None:
     strokes = None if has_screen() or web_port is not None else 1
     with demo_ticks(stop, strokes, web_port) as (ticks, url):
         if has_screen():
-            title = f"feedmon demo: open {url}" if url else TITLE
-            show_screen(ticks, title, "Starting the monitor...")
+            title = f"feedmon demo, with a simulated axis: open {url}" if url else TITLE
+            show_screen(ticks, title, _STARTING)
         else:
             page = f" Its page is at {url}" if url else ""
-            print(f"{TITLE}, at {SOURCE['pace']:g} times real time.{page}", flush=True)
+            print(f"{TITLE}, at {SOURCE['pace']:g} times real time.{page}")
+            print(_STARTING, flush=True)
             show_lines(ticks)
     if not stop.is_set():
         print(
@@ -71,7 +74,7 @@ def demo_ticks(
             from edge.web.server import serve_page
 
             own = Subscription(config.mqtt, [], remember=False)
-            url = parts.enter_context(serve_page(own, config, web_port)).url
+            url = parts.enter_context(serve_page(own, config, web_port, demo=_STARTING)).url
         halt = threading.Event()
         daemon = parts.enter_context(ThreadPoolExecutor(1)).submit(_run_daemon, config, halt)
         parts.callback(halt.set)
@@ -89,7 +92,7 @@ def _watched(ticks: Iterator[Tick], daemon: Future[None], strokes: int | None) -
             strokes -= sum(entry.is_stroke for entry in tick.entries)
             if strokes <= 0:
                 return None
-        raised |= any(row.state in PARTS for row in tick.board.rows(tick.now))
+        raised |= any(each.condition.findings for each in tick.plant.axes(tick.now).values())
         if not raised and strokes is not None and time.monotonic() > deadline:
             raise ServiceError(f"no alarm in {_GIVE_UP_S} s; check that this PC is not overloaded")
     return None
@@ -97,16 +100,28 @@ def _watched(ticks: Iterator[Tick], daemon: Future[None], strokes: int | None) -
 
 def _run_daemon(config: Config, halt: threading.Event) -> None:
     # Imported here, so that the console is up while PyTorch loads.
+    from drivers.sim.source import simulate
+    from edge.judges import commissioning_path, origin_of
+    from edge.pipeline.buffer import ExtractedStroke
+    from edge.pipeline.extractor import extract_strokes
     from edge.service.daemon import run_daemon
+    from models.diagnosis.commissioning import save_commissioning
+    from models.training.adaptation import commission
 
-    run_daemon(config, halt)
+    axis = config.axes["x"]
+    running = simulate("x", axis.mechanics.orders, moves=_HEALTHY_STROKES, seed=1)
+    found = extract_strokes(running, "x", axis.lead_mm)
+    learnt = commission([e.stroke for e in found if isinstance(e, ExtractedStroke)], axis.mechanics)
+    save_commissioning(replace(learnt, origin=origin_of(axis)), commissioning_path(config, "x"))
+    if not halt.is_set():
+        run_daemon(config, halt)
 
 
 def _config(url: str, folder: Path) -> Config:
     tables = {
         "machine": {"name": "demo"},
         # The embedded broker speaks no other version.
-        "mqtt": {"url": url, "protocol": "3.1.1"},
+        "mqtt": {"url": url, "protocol": "3.1.1", "heartbeat_s": 2},
         "axes": {"x": {"bearing": "6205", "lead_mm": 10, "source": SOURCE}},
     }
     return Config.model_validate(tables, context={"folder": folder})

@@ -4,10 +4,9 @@ A field with a default may be missing: an earlier release did not send it, or it
 """
 
 import hashlib
-import json
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self, get_args
 from uuid import UUID
 
 from pydantic import (
@@ -204,10 +203,6 @@ class Message(BaseModel):
     def payload(self) -> str:
         return self.model_dump_json(exclude=type(self).model_fields.keys() - self.model_fields_set)
 
-    def as_json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = json.loads(self.payload())
-        return fields
-
 
 class StatusMessage(Message):
     """The monitor itself. Retained, and also the will."""
@@ -372,8 +367,3 @@ class EventMessage(Grounds, AxisMessage):
         if self.before not in befores or self.after not in afters:
             raise ValueError(f"`from` or `to` does not fit an event of kind {self.kind}")
         return self
-
-
-MESSAGES: dict[str, type[StatusMessage | StateMessage | StrokeMessage | EventMessage]] = {
-    each.leaf: each for each in (StatusMessage, StateMessage, StrokeMessage, EventMessage)
-}

@@ -81,7 +81,7 @@ def soak(folder, broker, hours, settled_hours):
             started = time.process_time()
             run_daemon(machine.config, threading.Event(), [Scripted(blocks(), kind="replay")])
             cpu_s = time.process_time() - started
-            judged = sum(point.strokes for point in machine.stored("trend", "x"))
+            judged = sum(point.strokes for point in machine.stored("hours", "x"))
             with suppress(AssertionError):
                 wait_for(lambda: heard.read_text().count("/stroke") >= judged)
         finally:

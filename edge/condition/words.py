@@ -3,12 +3,16 @@
 They are plain text, with commands between backticks.
 """
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from edge.messages import SEVERITIES, Acknowledgement, Damage, Finding, Severity, Shock
+from edge.condition.clocks import Clock, counted
+from edge.messages import SEVERITIES, Acknowledgement, Damage, Finding, Severity, Shock, Sisters
+from edge.summary import PastEvent, Repair
 from models import reasons
 from models.thresholds import SAME_PLACE_MM
-from models.verdicts import COMPONENT_WORDS, Component, Part
+from models.verdicts import COMPONENT_WORDS, FAULTS, Component, Part
 
 PART_NAMES: dict[Part, str] = {
     "outer_race": "outer race",
@@ -42,11 +46,24 @@ _REPAIRS: dict[str, tuple[str, str]] = {
     "belt": ("a belt", "Check its tension first, and look at its teeth and the pulleys."),
     "cover": ("a cover", "Look first for a bent or loose segment, and for trapped chips."),
 }
+_STATUSES = {"sensor_fault": "Sensor fault", "no_data": "No samples"}
+# Two tests of one axis differ by less than this ratio, which is 2 dB.
+_ROUGHER = 1.26
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+    detail: str = ""
 
 
 def sentence(text: str) -> str:
     text = text[:1].upper() + text[1:]
     return text if not text or text.endswith((".", "?", "!")) else f"{text}."
+
+
+def lowered(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def sentences(*texts: str | None) -> str:
@@ -126,7 +143,93 @@ def advice(finding: Finding) -> str:
 
 def urgency(finding: Finding) -> tuple[float, ...]:
     """Sorts the most urgent first, whether or not a component is named."""
-    return -SEVERITIES.index(finding.severity), -(finding.growth_db or 0)
+    due_s = finding.outlook.earliest.timestamp() if finding.outlook else 1e12
+    return -SEVERITIES.index(finding.severity), due_s, -(finding.growth_db or 0)
+
+
+def in_g(level_g: float | None) -> str:
+    """To two figures, or three where the first is a 1."""
+    if level_g is None or level_g <= 0:
+        return "not measured" if level_g is None else "0 g"
+    return f"{level_g:.{max(0, 1 - math.floor(math.log10(level_g / 2)))}f} g"
+
+
+def ratio(db: float) -> str:
+    times = 10 ** (min(db, 120) / 20)
+    return f"{times:.{int(times < 10)}f} times"
+
+
+def growth(finding: Finding) -> Fact:
+    """Of its own impacts."""
+    if (db := finding.growth_db) is None:
+        return Fact("Growth", "Not measured", "run the test cycle to measure its growth")
+    now = f"impacts of {in_g(finding.impacts_g)}" if finding.impacts_g else "impacts"
+    if finding.trend == "quiet":
+        loudest = f"it had grown {finding.highest_db:.0f} dB; " if finding.highest_db else ""
+        smooth = "a spall gets quieter as it wears smooth, and the damage is still there"
+        return Fact("Growth", "Gone quiet", loudest + smooth)
+    grown = f"{now}, {ratio(db)} as strong as at its onset"
+    up = f"Up {db:.0f} dB" if db >= 1 else ""
+    if finding.trend == "too_early":
+        early = "too early to tell how fast"
+        return Fact("Growth", *((up, f"{grown}; {early}") if up else ("Too early to tell", now)))
+    pace = "steady for now"
+    if finding.trend == "growing":
+        days = finding.doubling_days
+        pace = f"doubling every {_duration(days)}" if days else "growing"
+    return Fact("Growth", f"{up}, {pace}" if up else pace.capitalize(), grown if up else now)
+
+
+def outlook(finding: Finding, clock: Clock) -> Fact | None:
+    if not (due := finding.outlook):
+        return None
+    first, last = (clock.day(each.timestamp()) for each in (due.earliest, due.latest))
+    when = f"on {last}" if first == last else f"between {first} and {last}"
+    if due.earliest.timestamp() <= clock.now:
+        when = f"by {last}" if due.latest.timestamp() > clock.now else "any day now"
+    caveat = "at this rate. It is no remaining life: damage can speed up at any time"
+    return Fact("Outlook", f"{due.severity.capitalize()} {when}", caveat)
+
+
+def _duration(days: float) -> str:
+    return counted(days, "day") if days >= 2 else counted(max(1, 24 * days), "hour")
+
+
+def among_sisters(sisters: Sisters) -> str:
+    others, db = counted(sisters.count, "sister"), sisters.above_db or 0
+    if abs(db) < 1:
+        return f"level with its {others}"
+    return f"{abs(db):.0f} dB {'rougher' if db > 0 else 'smoother'} than its {others}"
+
+
+def is_rougher(repair: Repair, now_g: float | None = None) -> bool:
+    """Than before the repair. With `now_g`: and it still is."""
+    if not (repair.before_g and repair.after_g):
+        return False
+    return min(repair.after_g, now_g or math.inf) > _ROUGHER * repair.before_g
+
+
+def outcome(repair: Repair) -> tuple[str, str]:
+    """Whether it worked, and what to do."""
+    if not (repair.strokes or repair.after_g):
+        return "Not tested since the repair", "Run the test cycle"
+    levels = f"{in_g(repair.after_g)}, against {in_g(repair.before_g)} before"
+    if is_rougher(repair):
+        return (
+            f"The axis is rougher since the repair: {levels}",
+            "Have the fitting, the preload and the alignment checked. "
+            "A new bearing does get quieter as it runs in",
+        )
+    if 3 * repair.faulty >= repair.strokes > 0:
+        some = f"{repair.faulty:,} of {counted(repair.strokes, 'stroke')}"
+        return f"Signs of damage in {some} since the repair", "Have the work checked"
+    if repair.healthy_g and (repair.after_g or 0) > _ROUGHER * repair.healthy_g:
+        was = f"{in_g(repair.after_g)}, against {in_g(repair.healthy_g)}"
+        return (
+            f"The damage is gone, but the axis is rougher than before it began: {was}",
+            "Run it in, and test it again",
+        )
+    return "The repair worked" + f": {levels}" * bool(repair.after_g and repair.before_g), ""
 
 
 def shock_words(shock: Shock) -> str:
@@ -139,3 +242,19 @@ def ack_words(ack: Acknowledgement) -> str:
     """Without its note."""
     done = "Marked as repaired" if ack.action == "repaired" else ack.action.capitalize()
     return f"{done} by {ack.by}"
+
+
+def is_alarm(event: PastEvent) -> bool:
+    return event.kind in ("state", "finding") and event.to in FAULTS
+
+
+def event_words(event: PastEvent) -> str:
+    """Without its reason or its note."""
+    names = "; ".join(f"{name_of(each)} {place_of(each)}".rstrip() for each in event.damage)
+    if event.ack:
+        return ack_words(event.ack) + f": {names}" * bool(names)
+    if event.shock:
+        return shock_words(event.shock)
+    if is_alarm(event):
+        return f"{'Alarm' if event.kind == 'state' else 'Finding'}: {names or 'cause not clear'}"
+    return _STATUSES.get(event.to or "", f"{event.kind.capitalize()}: {event.to}")

@@ -2,23 +2,24 @@
 
 import io
 import json
+import math
 import os
 import select
 import signal
 import sys
 import termios
 import threading
-import time
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from edge.console.axis import Now
-from edge.console.board import Board, Entry
-from edge.console.message import Message
-from edge.console.subscription import ConnectionChange, Ignored, News, Subscription
+from edge.console.log import Entry, Log, joined
+from edge.console.rows import Row, rows_of
+from edge.subscriber.heard import Heard
+from edge.subscriber.plant import Now, Plant, present
+from edge.subscriber.subscription import ConnectionChange, Ignored, News, Subscription
 
 _TICK_S = 0.1
 _REDRAW_S = 0.25
@@ -26,19 +27,34 @@ _REDRAW_S = 0.25
 
 @dataclass(frozen=True)
 class Tick:
-    board: Board
+    plant: Plant
+    log: Log
     now: Now
     news: list[News]
     entries: list[Entry]
 
 
+def run_tail(subscription: Subscription, as_json: bool) -> None:
+    with subscription:
+        stop = take_over_process()
+        ticks = follow(subscription, until=lambda _: stop.is_set())
+        if as_json:
+            show_json(ticks)
+        elif has_screen():
+            waiting = f"Nothing heard on {subscription.topics} yet. Is `feedmon run` running?"
+            show_screen(ticks, f"feedmon  {subscription.url}", waiting)
+        else:
+            show_lines(ticks)
+
+
 def follow(subscription: Subscription, until: Callable[[Tick], bool]) -> Iterator[Tick]:
-    board = Board()
+    plant, log = Plant(), Log()
     while True:
-        news = subscription.listen(_TICK_S)
-        now = Now(time.time(), time.monotonic())
-        entries = [entry for item in news if (entry := board.take(item, now))]
-        yield (tick := Tick(board, now, news, entries))
+        news, now = subscription.listen(_TICK_S), present()
+        for item in news:
+            plant.take(item, now)
+        entries = [entry for item in news if (entry := log.take(item, now.wall_s))]
+        yield (tick := Tick(plant, log, now, news, entries))
         if until(tick):
             return
 
@@ -76,7 +92,7 @@ def show_screen(ticks: Iterator[Tick], title: str, waiting: str) -> None:
             if b"[H" in keys or b"[1~" in keys:
                 screen.offset = 0
             if keys or tick.now.steady_s - drawn_s >= _REDRAW_S:
-                display.update(screen.draw(tick.board, tick.now, *console.size))
+                display.update(screen.draw(tick.plant, tick.log, tick.now, *console.size))
                 drawn_s = tick.now.steady_s
 
 
@@ -88,27 +104,36 @@ def show_lines(ticks: Iterator[Tick]) -> None:
         for entry in tick.entries:
             kind = "stroke" if entry.is_stroke else "event"
             _print_line(entry.time_s, entry.name, f"{kind:6} {entry.text}")
-        rows = tick.board.rows(tick.now) if tick.board.linked else []
-        before, shown = shown, {row.name: (row.concern, row.state, row.status) for row in rows}
+        rows = rows_of(tick.plant, tick.now) if tick.plant.linked else []
+        before, shown = shown, {row.name: _news_of(row) for row in rows}
         for row in rows:
             if before.get(row.name) != shown[row.name]:
                 status = "" if row.status == "-" else f"status {row.status}"
-                about = "; ".join(filter(None, (status, row.detail)))
+                about = joined(status, *(each.strip(" .") for each in row.details))
                 _print_line(tick.now.wall_s, row.name, f"state  {row.state:10} {about}".rstrip())
         sys.stdout.flush()
+
+
+def _news_of(row: Row) -> object:
+    condition = row.shown.condition
+    return row.state, row.status, condition.tag, [each.id for each in condition.findings]
 
 
 def show_json(ticks: Iterator[Tick]) -> None:
     for tick in ticks:
         _report_ignored(tick.news)
         for item in tick.news:
-            if isinstance(item, Message) and item.fields:
-                print(
-                    json.dumps(item.fields.raw | {"topic": item.topic, "retained": item.retained})
-                )
+            if isinstance(item, Heard) and item.message:
+                # As it was sent, with the fields of a newer release too.
+                fields = json.loads(item.payload, parse_float=_finite, parse_constant=_finite)
+                print(json.dumps(fields | {"topic": item.topic, "retained": item.retained}))
             elif isinstance(item, ConnectionChange):
                 print(f"feedmon: broker {'back' if item.up else 'lost'}", file=sys.stderr)
         sys.stdout.flush()
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
 
 
 def _print_line(time_s: float, name: str, text: str) -> None:

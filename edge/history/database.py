@@ -3,10 +3,12 @@
 import sqlite3
 import time
 import uuid
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
 from edge.errors import UsageError
+from edge.history.trend import ADDED_COLUMNS
 
 VERSION = 3
 NAME = "history.db"
@@ -72,8 +74,9 @@ def open_to_write(folder: Path, log_bytes: int = 4_000_000) -> sqlite3.Connectio
             db.execute("PRAGMA journal_mode = WAL")
             db.executescript(_SCHEMA)
         elif version < VERSION:
-            # The tables are the same. Each record is migrated as it is read.
+            # Each record is migrated as it is read.
             db.execute(f"PRAGMA user_version = {VERSION}")
+        _add_columns(db)
         # The PC is switched off at the wall, so a commit has to reach the disk.
         db.execute("PRAGMA synchronous = FULL")
         db.execute(f"PRAGMA wal_autocheckpoint = {log_bytes // 4096}")
@@ -90,14 +93,42 @@ def open_to_read(folder: Path) -> sqlite3.Connection:
         db = _read_only(folder / NAME)
         try:
             if _version(db, folder):
+                _stand_in_for_columns(db)
                 return db
         except BaseException:
             db.close()
             raise
         db.close()
+    return in_memory()
+
+
+def in_memory() -> sqlite3.Connection:
     db = sqlite3.connect(":memory:")
     db.executescript(_SCHEMA)
+    _add_columns(db)
     return db
+
+
+def _lacking(db: sqlite3.Connection) -> Iterator[tuple[str, list[str]]]:
+    for table in ("strokes", "hours"):
+        present = {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+        if lacking := [name for name in ADDED_COLUMNS if name not in present]:
+            yield table, lacking
+
+
+def _add_columns(db: sqlite3.Connection) -> None:
+    """No row is rewritten, so it takes no time or room. Each is added whole or not at all."""
+    for table, names in _lacking(db):
+        for name in names:
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {name} REAL")
+
+
+def _stand_in_for_columns(db: sqlite3.Connection) -> None:
+    """For this connection only, which must leave the file as it is."""
+    db.execute("PRAGMA temp_store = MEMORY")
+    for table, names in _lacking(db):
+        empty = ", ".join(f"NULL AS {name}" for name in names)
+        db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {empty} FROM main.{table}")
 
 
 def _read_only(path: Path) -> sqlite3.Connection:

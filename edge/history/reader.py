@@ -1,6 +1,7 @@
 """Reading the history, beside a running daemon or without one. It changes nothing."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -17,11 +18,19 @@ from edge.history.earlier import load_earlier
 from edge.history.latest import KeptStroke, Latest, load_latest
 from edge.history.records import AxisRecord, read_record
 from edge.history.transaction import Commissioned
-from edge.history.trend import COLUMNS, TrendPoint, from_row
+from edge.history.trend import COLUMNS, MEASURES, Row, TrendPoint, from_row, profile_of
 from edge.messages import EventMessage, Message, StateMessage, StrokeMessage
 from edge.pipeline.outgoing import heading
 from edge.sentences import say
 from models import reasons
+from models.diagnosis.judgement import Profile
+
+# The latest so many strokes are read one by one, and earlier ones by their hours.
+SINGLE_STROKES = 2000
+_HOURS = "hours WHERE axis = :axis AND hour >= :start / 3600 AND hour < :end / 3600"
+_STROKES = "strokes WHERE axis = :axis AND time >= :start AND time < :end"
+# With no baseline a stroke is `unknown`, and has a level. In cutting it has none.
+_DRAWN = "(verdict != 'unknown' OR level_g IS NOT NULL)"
 
 _M = TypeVar("_M", bound=Message)
 
@@ -67,34 +76,66 @@ class History:
     def _waiting_acks(self) -> list[Ack]:
         return list(filter(None, map(read_ack, waiting_files(self.folder))))
 
-    def trend(self, axis: str, strokes: int = 2000) -> list[TrendPoint]:
-        """In time order: hourly means, then about the last `strokes` strokes one by one."""
+    def hours(self, axis: str) -> Iterator[TrendPoint]:
+        """In time order. They count every stroke, whether or not it has been thinned."""
+        query = f"SELECT {COLUMNS} FROM hours WHERE axis = ? ORDER BY hour, time"
+        return map(from_row, self._db.execute(query, (axis,)))
+
+    def span(self, axis: str) -> tuple[float, float]:
+        """The hours of its first and its last stroke."""
+        ends = (f"SELECT {end}(hour) FROM hours WHERE axis = ?" for end in ("min", "max"))
+        first, last = (self._db.execute(query, (axis,)).fetchone()[0] or 0 for query in ends)
+        return 3600.0 * first, 3600.0 * last
+
+    def singly_from(self, axis: str, unit_s: int) -> float:
+        """The start of a unit of time, from which on a few strokes are all still stored."""
         (oldest,) = self._db.execute(
             "SELECT min(time) FROM "
             "(SELECT time FROM strokes WHERE axis = ? ORDER BY time DESC LIMIT ?)",
-            (axis, strokes),
+            (axis, SINGLE_STROKES),
         ).fetchone()
-        hour = float("inf") if oldest is None else oldest // 3600
+        if oldest is None:
+            return math.inf
+        start: float = oldest // unit_s * unit_s
         (thinned,) = self._db.execute(
-            "SELECT (SELECT sum(strokes) FROM hours WHERE axis = :axis AND hour = :hour) > "
-            "(SELECT count(*) FROM strokes WHERE axis = :axis "
-            "AND time >= :hour * 3600 AND time < (:hour + 1) * 3600)",
-            {"axis": axis, "hour": hour},
+            f"SELECT (SELECT sum(strokes) FROM {_HOURS}) > (SELECT count(*) FROM {_STROKES})",
+            {"axis": axis, "start": start, "end": start + unit_s},
         ).fetchone()
-        rows = self._db.execute(
-            f"SELECT {COLUMNS} FROM hours WHERE axis = :axis AND hour < :hour UNION ALL "
-            f"SELECT {COLUMNS} FROM strokes WHERE axis = :axis AND time >= :hour * 3600 "
-            "ORDER BY time",
-            {"axis": axis, "hour": hour + bool(thinned)},
+        return start + unit_s * bool(thinned)
+
+    def measured(self, axis: str, unit_s: int, start: float, end: float) -> list[Row]:
+        """For `Measured`: the means of each unit of time's like strokes or, with 0, each stroke."""
+        names = ("rpm", "rms_g", *MEASURES)
+        kind = (
+            "CASE verdict WHEN 'unknown' THEN 0 WHEN 'healthy' THEN 1 ELSE 2 END AS outcome, "
+            "CASE direction WHEN '+' THEN 1 WHEN '-' THEN -1 ELSE 0 END AS way"
         )
-        return [from_row(row) for row in rows]
+        query = f"SELECT time, 0, 1, {kind}, {', '.join(names)} FROM {_STROKES} AND {_DRAWN}"
+        if unit_s:
+            means = ", ".join(f"avg({name})" for name in names)
+            query = (
+                f"SELECT avg(time), {unit_s}, sum(strokes), {kind}, {means} FROM {_HOURS} "
+                f"AND {_DRAWN} GROUP BY hour / {unit_s // 3600}, outcome, way, band"
+            )
+        return self._db.execute(query, {"axis": axis, "start": start, "end": end}).fetchall()
+
+    def profiles(self, axis: str, start: float, step_s: float) -> list[tuple[float, Profile]]:
+        """The longest of each step's like strokes, with its time."""
+        singly, found = max(start, self.singly_from(axis, 3600)), []
+        for rows, span in ((_HOURS, (start - 3600, singly)), (_STROKES, (singly, math.inf))):
+            found += self._db.execute(
+                f"SELECT time, first_bin, profile, max(length(profile)) FROM {rows} AND {_DRAWN} "
+                "AND profile IS NOT NULL GROUP BY CAST(time / :step AS INT), direction, verdict",
+                {"axis": axis, "start": span[0], "end": span[1], "step": step_s},
+            ).fetchall()
+        return [(row[0], profile_of(*row[1:3])) for row in found if row[0] >= start]
 
     def strokes(self, axis: str | None = None) -> Iterator[StrokeMessage]:
         """Those not yet thinned, in the order that they happened."""
         query = "strokes WHERE axis = coalesce(?, axis) ORDER BY number"
         return self._messages(StrokeMessage, query, axis)
 
-    def recent_strokes(self, axis: str, strokes: int = 2000) -> list[StrokeMessage]:
+    def recent_strokes(self, axis: str, strokes: int) -> list[StrokeMessage]:
         """The newest last."""
         query = "strokes WHERE axis = ? ORDER BY time DESC LIMIT ?"
         return list(self._messages(StrokeMessage, query, axis, strokes))[::-1]
@@ -103,6 +144,23 @@ class History:
         """In the order that they happened. One that the daemon has yet to record has `seq` 0."""
         query = "events WHERE axis = coalesce(?, axis) ORDER BY number"
         return [*self._messages(EventMessage, query, axis), *self._unrecorded(axis)]
+
+    def notable_events(self, axis: str) -> list[EventMessage]:
+        """Without the changes of status that every night and every start bring."""
+        query = (
+            "events WHERE axis = ? AND (json_extract(message, '$.kind') != 'status' OR "
+            "json_extract(message, '$.to') IN ('sensor_fault', 'no_data')) ORDER BY number"
+        )
+        return [*self._messages(EventMessage, query, axis), *self._unrecorded(axis)]
+
+    def live_from(self, axis: str) -> float:
+        """The time of the first event after the last trial under this name."""
+        query = (
+            "events WHERE axis = ?1 AND number > (SELECT max(number) FROM events WHERE axis = ?1 "
+            "AND json_extract(message, '$.source') IN ('sim', 'replay')) ORDER BY number LIMIT 1"
+        )
+        first = next(self._messages(EventMessage, query, axis), None)
+        return first.time.timestamp() if first else -math.inf
 
     def _unrecorded(self, axis: str | None) -> Iterator[EventMessage]:
         acks = [each for each in self._waiting_acks() if axis in (None, each.axis)]
@@ -134,15 +192,6 @@ class History:
                 yield kind.model_validate_json(message)
             except ValidationError as error:
                 raise DamagedError(f"a stored {kind.leaf} is damaged") from error
-
-    def last_unjudged(self, axis: str) -> str | None:
-        """The reason of the newest `unknown` stroke."""
-        row = self._db.execute(
-            "SELECT message FROM strokes WHERE axis = ? AND verdict = 'unknown' "
-            "ORDER BY number DESC LIMIT 1",
-            (axis,),
-        ).fetchone()
-        return json.loads(row[0]).get("reason") if row else None
 
     def undelivered(self, limit: int) -> list[EventMessage]:
         query = "events WHERE NOT delivered ORDER BY number LIMIT ?"

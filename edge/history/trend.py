@@ -8,7 +8,7 @@ import numpy as np
 from edge.pipeline.results import JudgedStroke
 from models.diagnosis.judgement import Profile
 from models.stroke import PROFILE_BIN_MM, Direction
-from models.verdicts import Verdict
+from models.verdicts import COMPONENTS, Verdict
 
 
 class TrendPoint(NamedTuple):
@@ -31,12 +31,20 @@ class TrendPoint(NamedTuple):
     cage_db: float | None
     growth_db: float | None
     location_mm: float | None
+    level_g: float | None
+    # In the order of COMPONENTS.
+    components_db: tuple[float | None, ...] | None
     # NaN in bins that no stroke covered.
     profile: Profile | None
 
 
-COLUMNS = ", ".join((*TrendPoint._fields[:-1], "first_bin", "profile"))
-_EVIDENCE = TrendPoint._fields[5:-3]
+_OF_COMPONENTS = tuple(f"{name}_db" for name in COMPONENTS)
+_EVIDENCE = TrendPoint._fields[5:-5]
+# Columns of numbers that a file may lack, since a later release added them.
+ADDED_COLUMNS = ("level_g", *_OF_COMPONENTS)
+COLUMNS = ", ".join((*TrendPoint._fields[:-3], *ADDED_COLUMNS, "first_bin", "profile"))
+# Those that are drawn over time.
+MEASURES = ("growth_db", "rms_db", "outer_db", "inner_db", "ball_db", "cage_db", *ADDED_COLUMNS)
 
 Row = Sequence[Any]
 
@@ -47,7 +55,9 @@ def stroke_point(time: float, judged: JudgedStroke) -> TrendPoint:
         (
             *(time, 1, judgement.verdict, judged.stroke.direction, judgement.rpm),
             *(getattr(judgement.evidence, name, None) for name in _EVIDENCE),
-            *(judged.figures.growth_db, judgement.location_mm, judgement.profile),
+            *(judged.figures.growth_db, judgement.location_mm, judged.figures.level_g),
+            tuple(getattr(judgement.evidence, name, None) for name in _OF_COMPONENTS),
+            judgement.profile,
         )
     )
 
@@ -60,17 +70,22 @@ def to_row(point: TrendPoint) -> Row:
         dense = np.full(bins.max() - first_bin + 1, np.nan, "<f4")
         dense[bins - first_bin] = point.profile.level_db
         levels = dense.tobytes()
-    numbers = (None if value is None else float(value) for value in point[4:-1])
+    components_db = point.components_db or (None,) * len(COMPONENTS)
+    numbers = (None if value is None else float(value) for value in (*point[4:-2], *components_db))
     return (*point[:3], point.direction or "", *numbers, first_bin, levels)
 
 
+def profile_of(first_bin: int, levels: bytes) -> Profile:
+    level_db = np.frombuffer(levels, "<f4")
+    bins = np.arange(first_bin + 0.5, first_bin + len(level_db), dtype=np.float32)
+    return Profile(bins * np.float32(PROFILE_BIN_MM), level_db)
+
+
 def from_row(row: Row) -> TrendPoint:
-    profile = None
-    if row[-1]:
-        levels = np.frombuffer(row[-1], "<f4")
-        bins = np.arange(row[-2] + 0.5, row[-2] + len(levels), dtype=np.float32)
-        profile = Profile(bins * np.float32(PROFILE_BIN_MM), levels)
-    return TrendPoint._make((*row[:3], row[3] or None, *row[4:-2], profile))
+    profile = profile_of(*row[-2:]) if row[-1] else None
+    first = -2 - len(COMPONENTS)
+    components_db = row[first:-2] if any(db is not None for db in row[first:-2]) else None
+    return TrendPoint._make((*row[:3], row[3] or None, *row[4:first], components_db, profile))
 
 
 def merge(hour: Row, stroke: Row) -> Row:

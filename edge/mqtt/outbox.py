@@ -124,7 +124,8 @@ class Outbox:
 
     def _announce(self, message: Message) -> None:
         self.on_message()
-        for observe in self.observers:
+        # A summary only repeats a state, and perhaps not the newest.
+        for observe in self.observers if message.leaf != "summary" else ():
             observe(message)
 
     def _outgoing(self, message: Message, **fields: Any) -> OutgoingMessage:

@@ -125,7 +125,7 @@ def leftover_topics(
         for old_root, last in roots_of(record, prefix).items():
             leaves = [] if old_root == root else ["status"]
             if not (stays or (old_root == root and axis in axes)):
-                leaves.append(f"{axis}/state")
+                leaves += [f"{axis}/state", f"{axis}/summary"]
             for topic in (f"{old_root}/{leaf}" for leaf in leaves):
                 topics[topic] = max(last, topics.get(topic, last))
     return topics

@@ -1,22 +1,24 @@
 """An axis's evidence, ready for the templates. The report and the live page share it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from edge.condition import words
 from edge.condition.clocks import Clock
-from edge.report import words
-from edge.report.content import BEARING_PARTS, AxisReport, Event, ShownStroke
-from edge.report.plots.chart import PART_NAMES, Chart
-from edge.report.plots.spectrum import blamed_parts, spectrum_chart
+from edge.history.latest import KeptStroke, Latest
+from edge.messages import Damage, StrokeMessage
+from edge.report.content import BEARING_PARTS, AxisReport
+from edge.report.plots.chart import PART_NAMES, Chart, blamed_lines
+from edge.report.plots.spectrum import spectrum_chart
 from edge.report.plots.states import state_chart
 from edge.report.plots.time_axis import TimeAxis
 from edge.report.plots.travel import profile_chart, travel_map
 from edge.report.plots.trends import Trends
 from edge.report.plots.waveform import waveform_charts
-from models.verdicts import COMPONENTS
+from edge.report.story import TONES, learnt_words
+from edge.summary import PastEvent, SummaryMessage
+from models.verdicts import COMPONENTS, FAULTS
 
-EVENTS_SHOWN = 20
-_TROUBLES_SHOWN = 3
 # The bars' scale is fixed, so that a healthy axis's noise looks as small as it is.
 BAR_DB = 32.0
 
@@ -31,14 +33,24 @@ class Bar(NamedTuple):
         return round(100 * min(max(self.level_db, 0) / BAR_DB, 1), 1)
 
 
+class Listed(NamedTuple):
+    """Something that happened."""
+
+    time: float
+    what: str
+    detail: str
+    tone: str = ""
+
+
 @dataclass(frozen=True)
 class StrokeView:
-    stroke: ShownStroke
+    stroke: KeptStroke
     # Its place on the charts over time.
     x: float
+    name: str
     label: str
     is_example: bool
-    of_old_part: bool
+    before_repair: bool
     grounds: str
     # By heading.
     bars: dict[str, list[Bar]]
@@ -49,64 +61,86 @@ class StrokeView:
 
 @dataclass(frozen=True)
 class AxisView:
-    trends: list[Chart]
-    travel: Chart | None
-    strokes: list[StrokeView]
+    trends: list[Chart] = field(default_factory=list)
+    travel: Chart | None = None
+    strokes: list[StrokeView] = field(default_factory=list)
     # The newest first.
-    events: list[Event]
-    events_left_out: bool
+    events: list[Listed] = field(default_factory=list)
 
 
 def view_of(axis: AxisReport, clock: Clock) -> AxisView:
+    if not (summary := axis.summary):
+        return AxisView()
+    example = axis.example(kept := axis.strokes)
+    kept = [each for each in kept if each.time >= axis.drawn_from or each is example]
     trends, travel = [], None
-    if any(point.time >= axis.drawn_from for point in axis.judged):
-        whole = TimeAxis.whole(axis, clock)
-        trends = [state_chart(axis, whole), *Trends(axis, whole).charts()]
-        travel = travel_map(axis, whole)
-    example = axis.example
-    strokes = [
-        _stroke_view(axis, stroke, clock, stroke is example)
-        for stroke in axis.strokes
-        if stroke.time >= axis.drawn_from or stroke is example
-    ]
-    # A controller that is off every night must not push the alarms off the list.
-    main = [event for event in axis.events if event.kind != "status"]
-    troubles = [event for event in axis.events if event.after in ("sensor_fault", "no_data")]
-    shown = sorted(main[-EVENTS_SHOWN:] + troubles[-_TROUBLES_SHOWN:], key=lambda event: event.time)
-    return AxisView(trends, travel, strokes, shown[::-1], len(shown) < len(main + troubles))
+    if summary.curves.times:
+        whole = TimeAxis.whole(summary, clock, axis.drawn_from)
+        trends = [state_chart(summary, whole, [each.time for each in kept])]
+        trends += Trends(summary, whole, axis.reference).charts()
+        travel = travel_map(summary, axis.profiles, whole)
+    strokes = [_stroke_view(axis, summary, each, clock, each is example) for each in kept]
+    events = [*map(_listed, summary.events)]
+    events += (
+        Listed(e.time.timestamp(), "Commissioned", learnt_words(e)) for e in summary.baselines
+    )
+    return AxisView(trends, travel, strokes, sorted(events, key=lambda each: each.time)[::-1])
 
 
-def _stroke_view(axis: AxisReport, stroke: ShownStroke, clock: Clock, opened: bool) -> StrokeView:
-    message, evidence, finding = stroke.message, stroke.evidence, stroke.finding
+def _listed(event: PastEvent) -> Listed:
+    tone = "info" if event.shock else ""
+    if words.is_alarm(event) or event.kind == "severity":
+        tone = TONES[event.severity or "slight"]
+    detail = event.ack.note if event.ack else event.reason
+    return Listed(event.time.timestamp(), words.event_words(event), detail or "", tone)
+
+
+def _name_of(message: StrokeMessage) -> str:
+    if message.verdict not in FAULTS:
+        return "healthy" if message.verdict == "healthy" else "no verdict"
+    named = {"component": message.component, "candidates": message.candidates}
+    name = words.name_of(Damage.model_validate(named | {"part": message.verdict}))
+    return f"{name}, several parts" if message.verdict == "compound" else name
+
+
+def _stroke_view(
+    axis: AxisReport, summary: SummaryMessage, stroke: KeptStroke, clock: Clock, opened: bool
+) -> StrokeView:
+    message, profile, orders = stroke.message, stroke.profile, summary.orders
     old = stroke.time <= axis.repaired_at
-    way = {"+": "moving +", "-": "moving −"}.get(message.get("direction") or "")
-    label = clock.when(stroke.time), words.name_of(finding), way, "old part" * old
-    named = finding.component, *finding.candidates
+    way = {"+": "moving +", "-": "moving −", None: None}[message.direction]
+    label = clock.when(stroke.time), _name_of(message), way, "before the repair" * old
+    named, lines = (
+        (message.component, *message.candidates),
+        blamed_lines(message.verdict, message.component),
+    )
     groups: dict[str, list[tuple[str, str, bool]]] = {
-        "Components": [(name, words.COMPONENT_NAMES[name], name in named) for name in COMPONENTS],
-        "Inside the near bearing": [
-            (part, PART_NAMES[part], part in blamed_parts(stroke)) for part in BEARING_PARTS
-        ],
+        "Components": [(name, words.component_name(name), name in named) for name in COMPONENTS],
+        "Inside the near bearing": [(p, PART_NAMES[p], p in lines) for p in BEARING_PARTS],
     }
     bars = {
         heading: [
             Bar(text, level_db, blamed)
             for name, text, blamed in group
-            if (level_db := evidence.get(f"{name}_db")) is not None
+            if abs(level_db := _level_db(message, name)) < 1e3
         ]
         for heading, group in groups.items()
     }
-    grounds = dict.fromkeys(filter(None, (message.get("reason"), evidence.get("summary"))))
-    profile = stroke.profile
     return StrokeView(
         stroke,
         clock.x(stroke.time),
+        _name_of(message),
         " · ".join(filter(None, label)),
         opened,
         old,
-        " ".join(map(words.sentence, grounds)),
+        words.sentences(message.reason, message.evidence.summary if message.evidence else None),
         {heading: group for heading, group in bars.items() if group},
-        spectrum_chart(stroke, stroke.spectrum, axis.orders) if stroke.spectrum else None,
-        profile_chart(axis, profile) if profile and len(profile.level_db) else None,
-        waveform_charts(stroke, stroke.move, axis.orders) if stroke.move else [],
+        spectrum_chart(message, stroke.spectrum, orders) if stroke.spectrum else None,
+        profile_chart(summary, profile) if profile and len(profile.level_db) else None,
+        waveform_charts(message, stroke.move, orders) if isinstance(stroke, Latest) else [],
     )
+
+
+def _level_db(message: StrokeMessage, name: str) -> float:
+    level_db = getattr(message.evidence, f"{name}_db", None)
+    return float("nan") if level_db is None else float(level_db)

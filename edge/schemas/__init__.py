@@ -4,7 +4,14 @@ import json
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from edge.messages import MESSAGES
+from edge.messages import EventMessage, Message, StateMessage, StatusMessage, StrokeMessage
+from edge.summary import SummaryMessage
+
+# By the last level of their topics.
+MESSAGES: dict[str, type[Message]] = {
+    each.leaf: each
+    for each in (StatusMessage, StateMessage, SummaryMessage, StrokeMessage, EventMessage)
+}
 
 
 class _Untitled(GenerateJsonSchema):

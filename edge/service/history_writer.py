@@ -85,6 +85,8 @@ class HistoryWriter(threading.Thread):
         self._retry_at = 0.0
         self._failing = False
         self._thinning = True
+        # By axis, the time of the last stroke that was stored in full.
+        self.latest_saved: dict[str, float] = {}
         # Each axis's record as it is on disk.
         self.saved, undelivered = self._store.load(MAX_HELD + 1)
         # The disk may hold undelivered events that the outbox does not.
@@ -223,6 +225,7 @@ class HistoryWriter(threading.Thread):
         for key, latest in list(self._unsaved.latest.items()):
             self._captures.add_latest(latest)
             keep_stroke(self._folder, latest, self._earlier_bytes)
+            self.latest_saved[key[0]] = latest.time
             del self._unsaved.latest[key]
         if self._thinning:
             self._thinning = self._store.thin(time.time(), self._stroke_s)

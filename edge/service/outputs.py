@@ -21,6 +21,7 @@ from edge.problems import ProblemLog
 from edge.service import systemd
 from edge.service.clock import WallClock
 from edge.service.history_writer import HistoryWriter
+from edge.service.summaries import Summaries
 from edge.sparkplug.node import EdgeNode
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Outputs:
         )
         machine_type = config.machine.type
         self._sisters = SisterListener(mqtt, self.sender, machine_type) if machine_type else None
+        self._summaries = Summaries(folder, self.history_writer, self.outbox, self.problem_log)
         self._config, self._folder = config, folder
         self._notifier: Notifier | None = None
         self._axes: list[str] = []
@@ -89,6 +91,7 @@ class Outputs:
         self._started, self._axes = time.monotonic(), list(axes)
         if self._notifier:
             self._notifier.start()
+        self._summaries.start()
         self.history_writer.start()
         if self._sparkplug:
             self._sparkplug.start()
@@ -163,7 +166,8 @@ class Outputs:
     @property
     def _delivered(self) -> bool:
         # In the order that messages move, so that none slips between two looks.
-        waiting = not self.history_writer.idle or self.outbox.queued or self.outbox.events_waiting
+        idle = self.history_writer.idle and self._summaries.idle
+        waiting = not idle or self.outbox.queued or self.outbox.events_waiting
         return self.outbox.is_open and not (waiting or self.connection.trouble)
 
     def close(self) -> None:
@@ -178,6 +182,7 @@ class Outputs:
             self._sparkplug.close()
         if self._sisters:
             self._sisters.close()
+        self._summaries.close()
         self.connection.close()
         self.history_writer.close()
         if self._notifier:

@@ -4,24 +4,24 @@ import threading
 import uuid
 from typing import Any
 
+from edge.condition import words
 from edge.condition.clocks import Calendar
-from edge.console.axis import CONCERNS, Now, Row
-from edge.console.message import Fields
-from edge.console.words import acknowledgement
-from edge.report import words
-from edge.web.plant import ABSENCES, AxisKey, HeardPlant, finding_of
-from edge.web.recent import severity_of
-from models.verdicts import FAULTS
+from edge.condition.summary import NO_LINK
+from edge.report.story import TONES
+from edge.subscriber.plant import AxisKey, Now, ShownAxis
+from edge.web.plant import ServedPlant
 
 Card = dict[str, Any]
 
 # However many browsers ask, the cards are worked out no more often than this.
 _FRESH_S = 0.25
-_TREND_STROKES = 24
+_SPARK_POINTS = 24
+# The axis's own page has the whole of a note.
+_LONGEST_LINE = 240
 
 
 class Cards:
-    def __init__(self, plant: HeardPlant) -> None:
+    def __init__(self, plant: ServedPlant) -> None:
         self._plant = plant
         self._lock = threading.Lock()
         # Each with the version in which it last changed.
@@ -40,55 +40,67 @@ class Cards:
             edition, _, version = cursor[:30].partition(".")
             whole = edition != self._edition or not version.isdecimal()
             known = 0 if whole else int(version)
-            return {
+            return self._plant.link | {
                 "cursor": f"{self._edition}.{self._version}",
                 "whole": whole,
                 "cards": [card for changed, card in self._cards.values() if changed > known],
-                "trouble": self._plant.trouble and words.sentence(self._plant.trouble),
                 "ignored": self._plant.ignored,
             }
 
     def _update(self, now: Now) -> None:
         self._version += 1
-        rows, clock, before = self._plant.rows(now), Calendar(now.wall_s), self._cards
+        axes, clock, before = self._plant.axes(now), Calendar(now.wall_s), self._cards
         self._cards = {}
-        for key, heard in rows.items():
-            card = {"machine": key[0], "axis": key[1]} | _card(*heard, clock)
+        for key, shown in axes.items():
+            card = {"machine": key[0], "axis": key[1]} | _card(shown, clock)
             same = key in before and before[key][1] == card
             self._cards[key] = before[key] if same else (self._version, card)
-        if before.keys() - rows.keys():
+        if before.keys() - axes.keys():
             self._edition = uuid.uuid4().hex[:8]
 
 
-def _card(row: Row, state: Fields, remarks: list[str], clock: Calendar) -> Card:
-    card: Card = {"concern": row.concern, "rank": [CONCERNS.index(row.concern), -row.severity]}
-    card["trial"] = state.raw.get("live") is False or state.text("source") in ("sim", "replay")
-    if row.concern == "healthy":
-        return card | {"tag": "healthy"}
-    finding, absence = finding_of(state), ABSENCES.get(row.state)
-    unwatched = absence.cause if absence else words.TROUBLES.get(row.status, ("", ""))[0]
-    if finding.verdict in FAULTS:
-        tag = ", ".join(filter(None, (words.name_of(finding), severity_of(state))))
-        headline = words.headline(finding)
-        remarks = [
-            unwatched and f"last known state: {unwatched}",
-            acknowledgement(state.inner("ack")) or "not yet acknowledged",
-            *remarks,
-        ]
-    elif unwatched:
-        tag, headline = row.state if absence else "not judging", unwatched
-        remarks = remarks if absence else [state.text("reason"), *remarks]
-    elif remarks:
-        tag, (headline, *remarks) = "notice" if row.concern == "notice" else "trouble", remarks
-    else:
-        tag, headline, remarks = "unknown", words.headline(finding_of(Fields({}))), [row.detail]
-    since = state.time_s("since") if finding.verdict in FAULTS else None
-    return card | {
-        "tag": tag,
-        "headline": words.sentence(headline).removesuffix("."),
-        "detail": " ".join(map(words.sentence, filter(None, remarks))),
-        "since": since and f"raised {clock.ago(since)}",
-        "trend_db": [db and round(db) for db in row.trend_db[-_TREND_STROKES:]],
-        # One card each would bury the alarms, and the banner says it once.
-        "small": row.state == "no link" and finding.verdict not in FAULTS,
+def _card(shown: ShownAxis, clock: Calendar) -> Card:
+    condition, absence = shown.condition, shown.condition.absence
+    card: Card = {
+        # An alarm whose monitor has gone counts twice.
+        "counts": list(dict.fromkeys([condition.concern, *["unwatched"] * bool(absence)])),
+        "tone": TONES[condition.concern],
+        "rank": condition.rank,
+        "tag": condition.tag,
+        "headline": condition.headline,
+        "trial": bool(shown.summary and not shown.summary.live),
+        "group": {"healthy": "healthy", "unknown": "unsure"}.get(condition.concern, "attention"),
     }
+    # One card each would bury the alarms, and the banner says it once.
+    if condition.concern == "unwatched" and condition.tag == NO_LINK.tag:
+        card["group"] = "unsure"
+    if card["group"] != "attention":
+        return card
+    lines = [] if condition.findings or shown.unheard else [condition.advice]
+    if worst := next(iter(condition.findings), None):
+        growth, outlook = words.growth(worst), words.outlook(worst, clock)
+        soon = words.HOW_SOON[worst.severity]
+        said = growth.value if worst.growth_db is not None else growth.detail
+        card["growth"] = words.sentences(said, outlook and f"{outlook.value}, at this rate")
+        card["since"] = f"{words.sentence(soon)} Found {clock.ago(worst.since.timestamp())}."
+        lines += (f"Also: {words.headline(each)}" for each in condition.findings[1:])
+        ack = worst.ack
+        lines.append(
+            words.ack_words(ack) + f": {ack.note}" * bool(ack.note)
+            if ack
+            else "not yet acknowledged"
+        )
+        if absence:
+            card["unwatched"] = words.sentences(
+                f"Not watched: {absence.cause}", None if shown.unheard else absence.remedy
+            )
+    elif absence and absence.last_heard:
+        card["since"] = f"Last heard {clock.ago(absence.last_heard)}."
+    lines = [_shortened(each) for each in (*lines, *condition.notices) if each]
+    spark_db = [db and round(db) for db in shown.spark_db[-_SPARK_POINTS:]]
+    return card | {"lines": lines, "spark_db": spark_db}
+
+
+def _shortened(text: str) -> str:
+    text = text.replace("`", "")
+    return words.sentence(text) if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"

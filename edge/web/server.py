@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import resource
 import socket
 import sys
 import threading
@@ -14,22 +15,26 @@ from typing import Any
 from waitress import create_server, wasyncore  # type: ignore[import-untyped]
 
 from edge.config import Config
-from edge.console.message import Message
-from edge.console.subscription import ConnectionChange, Subscription
 from edge.console.views import take_over_process
 from edge.errors import ServiceError, UsageError
+from edge.subscriber.heard import Heard
+from edge.subscriber.plant import present
+from edge.subscriber.subscription import ConnectionChange, Subscription
 from edge.web.app import make_app
-from edge.web.plant import HeardPlant, present
-from edge.web.stored import StoredAxes
+from edge.web.kept import KeptMessages, kept_path
+from edge.web.local import LocalAxes
+from edge.web.plant import ServedPlant
 
 LOOPBACK = "127.0.0.1"
-MOST_CONNECTIONS = 200
+# A browser that is looking asks every 0.4 s, so one that is silent for so long can reconnect.
+MOST_CONNECTIONS, _IDLE_S = 4000, 20
 _LISTEN_S, _CATCH_UP_LISTENS = 0.1, 20
 
 
 @dataclass(frozen=True)
 class ServedPage:
     url: str
+    plant: ServedPlant
     threads: list[Future[None]]
 
     def check(self) -> None:
@@ -48,12 +53,14 @@ def run_web(
 ) -> None:
     stop, told = take_over_process(), None
     with serve_page(subscription, config, port, address, host_names) as page:
-        print(f"The plant on {subscription.url} is at {page.url}", flush=True)
+        alone = config and not config.has_broker
+        what = "This machine, with no broker," if alone else f"The plant on {subscription.url}"
+        print(f"{what} is at {page.url}", flush=True)
         if not ipaddress.ip_address(address).is_loopback:
             print("It has no login: whoever can reach this PC can read it.", flush=True)
         while not stop.wait(0.2):
             page.check()
-            if told != (trouble := subscription.trouble):
+            if told != (trouble := page.plant.trouble and subscription.trouble):
                 told = trouble
                 print(f"feedmon: {trouble or 'broker back'}", file=sys.stderr, flush=True)
 
@@ -65,30 +72,49 @@ def serve_page(
     port: int,
     address: str = LOOPBACK,
     host_names: Sequence[str] = (),
+    demo: str | None = None,
 ) -> Iterator[ServedPage]:
-    """Port 0 takes a free one. It serves whether or not the broker is there."""
-    stored = StoredAxes(config) if config else None
-    wanted = subscription.machines
-    own = [key for key in (stored.keys if stored else ()) if not wanted or key[0] in wanted]
-    plant = HeardPlant([*own, *((machine, "") for machine in wanted)])
+    """Port 0 takes a free one. It serves whether or not the broker is there.
+
+    A demo's page says that it is one, shows `demo` until its axis is heard, and keeps nothing.
+    """
+    local = LocalAxes(config) if config else None
+    own = [
+        key for key in (local.keys if local and demo is None else ()) if subscription.wants(key[0])
+    ]
+    expected = [*own, *((machine, "") for machine in subscription.machines)]
+    kept = KeptMessages(kept_path(subscription.settings)) if demo is None else None
+    plant = ServedPlant(expected, local, kept, needs_broker=not config or config.has_broker)
+    plant.recall(subscription.wants, present())
+    subscription.unwanted = ("stroke", "event")
     names = {name.lower() for name in (*host_names, socket.gethostname())}
-    app, halt = make_app(plant, stored, names), threading.Event()
+    app, halt = make_app(plant, names, demo), threading.Event()
     # It warns whenever two browsers ask at the same moment.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
     with _listen(address, port) as sock, ThreadPoolExecutor(2) as pool:
-        limits = {"connection_limit": MOST_CONNECTIONS, "max_request_body_size": 1024}
+        limits = {"connection_limit": _most_connections(), "max_request_body_size": 1024}
+        # select() takes no more than 1,024.
+        limits |= {"channel_timeout": _IDLE_S, "cleanup_interval": 5, "asyncore_use_poll": True}
         server = create_server(app, channels, sockets=[sock], ident="feedmon", **limits)
         host = socket.gethostname() if ipaddress.ip_address(address).is_unspecified else address
         url = f"http://{f'[{host}]' if ':' in host else host}:{sock.getsockname()[1]}/"
         threads = [pool.submit(server.run), pool.submit(_follow, subscription, plant, halt)]
         try:
-            yield ServedPage(url, threads)
+            yield ServedPage(url, plant, threads)
         finally:
             halt.set()
             server.task_dispatcher.shutdown()
             # On the server's own thread, whose loop ends with its last socket.
             server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+
+
+def _most_connections() -> int:
+    """Each takes a file descriptor, and some must be left for files."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = max(soft, min(2 * MOST_CONNECTIONS, hard))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return min(MOST_CONNECTIONS, allowed * 3 // 4)
 
 
 def _listen(address: str, port: int) -> socket.socket:
@@ -107,14 +133,14 @@ def _listen(address: str, port: int) -> socket.socket:
         ) from None
 
 
-def _follow(subscription: Subscription, plant: HeardPlant, halt: threading.Event) -> None:
-    with closing(subscription):
+def _follow(subscription: Subscription, plant: ServedPlant, halt: threading.Event) -> None:
+    with closing(subscription), closing(plant):
         while not halt.is_set():
             news = subscription.listen(_LISTEN_S)
             # The retained messages come in with the link, or every axis would flash up as silent.
             if ConnectionChange(up=True) in news:
                 for _ in range(_CATCH_UP_LISTENS):
                     news += (last := subscription.listen(_LISTEN_S))
-                    if not any(isinstance(each, Message) and each.retained for each in last):
+                    if not any(isinstance(each, Heard) and each.retained for each in last):
                         break
             plant.take(news, subscription.trouble, present())

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 HOSTILE = '<script>window.hit = 1</script><img src="x.png" onerror="window.hit = 1"> & $$\\frac{$$'
-PHONE = {"width": 390, "height": 844}
+PHONE = {"width": 360, "height": 780}
 
 expect.set_options(timeout=60_000)
 

@@ -3,8 +3,8 @@ from importlib.resources import files
 import pytest
 from pydantic import ValidationError
 
-from edge.messages import MESSAGES, StateMessage
-from edge.schemas import schema_text
+from edge.messages import StateMessage
+from edge.schemas import MESSAGES, schema_text
 from tests.edge import made
 
 

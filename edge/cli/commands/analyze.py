@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -108,7 +108,7 @@ def analyze(
     with ExitStack() as outputs:
         add_row = analysis = None
         if csv:
-            from edge.report.sheet import open_sheet
+            from edge.report.sheet import open_sheet, stroke_row
 
             add_row = outputs.enter_context(open_sheet(csv))
         if report:
@@ -116,7 +116,8 @@ def analyze(
             from edge.report.shell.html import check_page_path
 
             check_page_path(report)
-            analysis = Analysis(machine, axis, setup.judge.orders, setup.judge.commissioned)
+            dated = all(each.time for each in recordings)
+            analysis = outputs.enter_context(closing(Analysis(machine, pipeline[axis], dated)))
         for result in pipeline.play(table.measuring(source.blocks())):
             table.add(result)
             if analysis:
@@ -126,12 +127,13 @@ def analyze(
                 if as_json:
                     print(message.payload(), flush=True)
                 if add_row:
-                    add_row(message.as_json())
-    table.close(pipeline[axis])
-    if report and analysis:
-        from edge.report.page import write_report
+                    add_row(stroke_row(message))
+        table.close(pipeline[axis])
+        if report and analysis:
+            from edge.report.page import report_page
+            from edge.report.shell.html import write_page
 
-        write_report(analysis.report(), report)
+            write_page(report, report_page(analysis.report()))
     for path in filter(None, (csv, report)):
         print(f"Wrote {path}", file=sys.stderr)
 

@@ -40,7 +40,8 @@ def tail(
     ] = False,
 ) -> None:
     """Watch one machine, or all of them, live."""
-    from edge.console.tail import choose_subscription, run_tail
+    from edge.console.views import run_tail
+    from edge.subscriber.choice import choose_subscription
 
     run_tail(choose_subscription(config, url, prefix, machine or [], every), as_json)
 
@@ -61,7 +62,7 @@ def web(
 ) -> None:
     """Show the plant's axes in a browser, live."""
     from edge.config import load_config
-    from edge.console.tail import choose_subscription
+    from edge.subscriber.choice import choose_subscription
     from edge.web.server import run_web
 
     subscription = choose_subscription(config, url, prefix, machine or [], every=not machine)
@@ -86,6 +87,9 @@ def report(
     replay: Annotated[
         bool, typer.Option("--replay", help="Use the history that `run --replay` keeps.")
     ] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Make the page of the last repair's before and after.")
+    ] = False,
 ) -> None:
     """Show each axis's condition and its evidence on one page, or export the history."""
     if not (out or csv):
@@ -94,10 +98,10 @@ def report(
     from edge.config import load_config
     from edge.history.database import history_folder
     from edge.history.reader import read_history
-    from edge.report.page import write_report
+    from edge.report.page import repair_page, report_page
     from edge.report.sheet import write_history
-    from edge.report.shell.html import check_page_path
-    from edge.report.stored import lapse_hours, stored_report
+    from edge.report.shell.html import check_page_path, write_page
+    from edge.report.stored import stored_report
     from edge.service.state_dir import current_history, daemon_running, pick_stored_axis
 
     if out:
@@ -120,10 +124,9 @@ def report(
             write_history(history, machine, axes, csv)
             print(f"Wrote {csv}")
         if out:
-            hours, running = lapse_hours(settings), daemon_running(history.folder)
-            lapses = {name: hours.get(name) for name in axes}
-            content = stored_report(history, machine, lapses, time.time(), days, running)
-            for each in content.axes:
-                each.replayed = each.name in replayed
-            write_report(content, out)
+            running = daemon_running(history.folder)
+            content = stored_report(history, machine, axes, time.time(), days, running, replayed)
+            if repair and not any(each.summary and each.summary.repairs for each in content.axes):
+                raise UsageError("no repair is recorded: `feedmon ack --repaired` records one")
+            write_page(out, (repair_page if repair else report_page)(content))
             print(f"Wrote {out}")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from edge.lab.evaluation import tables
 from edge.lab.evaluation.study import Evaluation
 from edge.report.shell.figures import INK, is_narrow, picture
-from edge.report.shell.html import write_page
+from edge.report.shell.html import render, write_page
 from models.evaluation.insight import stage_maps, tsne
 from models.evaluation.results import Budget, Exhibit
 from models.evaluation.scores import Score
@@ -33,8 +33,7 @@ def write_evaluation(
     curves = None
     if evaluation.trainings:
         curves = picture(partial(_draw_curves, evaluation.trainings), 3.4, "Learning curves")
-    write_page(
-        path,
+    page = render(
         "lab/evaluation/page.html.jinja",
         manifest=str(manifest),
         evaluation=evaluation,
@@ -46,6 +45,7 @@ def write_evaluation(
         scatter=exhibit and _scatter(exhibit),
         heat_maps=exhibit and _heat_maps(exhibit),
     )
+    write_page(path, page)
 
 
 def _draw_curves(runs: Sequence[Budget], figure: Figure) -> None:

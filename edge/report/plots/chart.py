@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.stroke import Floats
+from models.verdicts import Component, Verdict
 
-INK, MUTED, GREEN, RED = "#1c2530", "#8a94a1", "#2fa568", "#c5372c"
+INK, MUTED, GREEN, RED, PURPLE = "#1c2530", "#8a94a1", "#2fa568", "#c5372c", "#6b4fa0"
 # Told apart by the colour-blind too.
 PART_COLOURS = {"outer": "#d55e00", "inner": "#0072b2", "ball": "#009e73", "cage": "#b9679a"}
 COMPONENT_COLOURS = {
@@ -29,7 +30,7 @@ COMPONENT_COLOURS = {
 }
 PART_NAMES = {"outer": "outer race", "inner": "inner race", "ball": "ball", "cage": "cage"}
 # The lines that each verdict rests on.
-BLAMED = {
+_BLAMED = {
     "outer_race": ("outer",),
     "inner_race": ("inner",),
     "ball": ("ball",),
@@ -80,6 +81,11 @@ class Chart:
         chart = vars(self) | {"layers": [vars(layer) for layer in self.layers], "y_ticks": ticks}
         text = json.dumps(chart, separators=(",", ":"), allow_nan=False)
         return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def blamed_lines(verdict: Verdict, component: Component | None) -> tuple[str, ...]:
+    """Of the bearing under the sensor, the only one whose lines are drawn."""
+    return _BLAMED.get(verdict, ()) if component in (None, "bearing") else ()
 
 
 def numbers(values: ArrayLike, decimals: int) -> list[float | None]:

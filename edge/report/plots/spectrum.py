@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edge.report.content import ShownStroke
+from edge.messages import StrokeMessage
 from edge.report.plots.chart import (
-    BLAMED,
     GREEN,
     INK,
     PART_COLOURS,
     PART_NAMES,
+    PURPLE,
     Chart,
     Layer,
+    blamed_lines,
     number_scale,
     numbers,
 )
+from edge.summary import BearingOrders
 from models.diagnosis.judgement import Spectrum
-from models.physics.bearing import Orders
 from models.stroke import Floats
 from models.verdicts import FAULTS
 
@@ -27,10 +28,9 @@ SIDEBANDS = np.array([-2, -1, 1, 2])
 LEAST_HEIGHT = 10.0
 # Of a row of marks, as a share of the peaks' height.
 _ROW = 0.09
-_OTHER_COLOUR = "#6b4fa0"
 
 
-def bearing_lines(orders: Orders) -> dict[str, tuple[float, float | None]]:
+def bearing_lines(orders: BearingOrders) -> dict[str, tuple[float, float | None]]:
     """Each part's order, and how far off its sidebands lie."""
     return {
         "outer": (orders.outer, None),
@@ -41,26 +41,26 @@ def bearing_lines(orders: Orders) -> dict[str, tuple[float, float | None]]:
     }
 
 
-def blamed_parts(stroke: ShownStroke) -> tuple[str, ...]:
-    """Of the bearing under the sensor, the only one whose orders the report has."""
-    finding = stroke.finding
-    return BLAMED.get(finding.verdict, ()) if finding.component in (None, "bearing") else ()
+def spectrum_height(spectrum: Spectrum) -> float:
+    curves = [each for each in (spectrum.now_db, spectrum.baseline_db) if each is not None]
+    return max(LEAST_HEIGHT, 10 ** (float(np.nanmax(curves)) / 20))
 
 
-def spectrum_chart(stroke: ShownStroke, spectrum: Spectrum, orders: Orders | None) -> Chart:
+def spectrum_chart(
+    stroke: StrokeMessage, spectrum: Spectrum, orders: BearingOrders | None, top: float = 0
+) -> Chart:
     reach, x = float(spectrum.orders[-1]), numbers(spectrum.orders, 3)
     # Not in decibels, which would give half the height to noise.
     now = 10 ** (spectrum.now_db / 20)
     line = {"x": x, "y": numbers(now, 1), "color": INK, "line_width": 1.2}
-    layers, top = [Layer("line", line, "this stroke", "×")], max(LEAST_HEIGHT, np.nanmax(now))
+    layers, top = [Layer("line", line, "this stroke", "×")], max(top, spectrum_height(spectrum))
     if spectrum.baseline_db is not None:
         healthy = 10 ** (spectrum.baseline_db / 20)
         area = {"x": x, "y1": 0, "y2": numbers(healthy, 1), "color": GREEN, "fill_alpha": 0.6}
         layers.append(Layer("varea", area, "baseline", "×"))
-        top = max(top, np.nanmax(healthy))
 
     rows = list(_rows(stroke, orders, reach))
-    top, height = float(top), float(top) * (1.1 + _ROW * len(rows))
+    height = top * (1.1 + _ROW * len(rows))
     for number, (label, colour, lines, sidebands, blamed) in enumerate(rows):
         look = {"y": height - (number + 0.5) * _ROW * top, "color": colour}
         marks = {"x": numbers(lines, 3), "marker": "inverted_triangle", "size": 7}
@@ -78,11 +78,13 @@ def spectrum_chart(stroke: ShownStroke, spectrum: Spectrum, orders: Orders | Non
 
 
 def _rows(
-    stroke: ShownStroke, orders: Orders | None, reach: float
+    stroke: StrokeMessage, orders: BearingOrders | None, reach: float
 ) -> Iterator[tuple[str, str, Floats, Floats, bool]]:
-    blamed = blamed_parts(stroke) if orders else ()
+    blamed = blamed_lines(stroke.verdict, stroke.component) if orders else ()
     for part, (order, apart) in (bearing_lines(orders) if orders else {}).items():
-        lines = order * np.arange(1.0, 1 + (HARMONICS if part == "cage" else int(reach / order)))
+        lines = order * np.arange(
+            1.0, 1 + (HARMONICS if part == "cage" else min(int(reach / order), 40))
+        )
         sidebands = np.add.outer(lines, SIDEBANDS * apart).ravel() if apart else np.empty(0)
         yield (
             f"{PART_NAMES[part]} {order:.2f}",
@@ -91,7 +93,7 @@ def _rows(
             sidebands,
             part in blamed,
         )
-    found = stroke.evidence.get("order")
-    if found and not blamed and stroke.finding.verdict in FAULTS:
+    found = stroke.evidence.order if stroke.evidence else None
+    if found and 0.01 < found < reach and not blamed and stroke.verdict in FAULTS:
         lines = found * np.arange(1.0, 1 + min(int(reach / found), 20))
-        yield f"new impacts {found:.2f}", _OTHER_COLOUR, lines, np.empty(0), True
+        yield f"new impacts {found:.2f}", PURPLE, lines, np.empty(0), True

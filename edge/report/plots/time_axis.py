@@ -1,21 +1,16 @@
-"""What the charts over time share: their span, and the columns that strokes are averaged in."""
+"""What the charts over time share: their span, and what can be zoomed to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from edge.condition.clocks import DAY_S, Calendar, Clock
-from edge.report.content import AxisReport
+from edge.messages import Finding
 from edge.report.plots.chart import Layer, Span
-from models.stroke import Floats
-from models.verdicts import FAULTS
+from edge.summary import SummaryMessage
 
-# A quarter of a day in a year, which leaves something to zoom into.
-COLUMNS = 1460
-# A part of the history is offered as a zoom if it is less than this share of it.
-_ZOOM_SHARE = 0.4
+# A stretch of the history is offered as a zoom if it is between these shares of it.
+_ZOOM_SHARES = (0.002, 0.4)
 
 
 @dataclass(frozen=True)
@@ -25,26 +20,27 @@ class TimeAxis:
     end: float
 
     @classmethod
-    def whole(cls, axis: AxisReport, clock: Clock) -> "TimeAxis":
+    def whole(cls, summary: SummaryMessage, clock: Clock, drawn_from: float) -> "TimeAxis":
         """For an axis with a point to draw."""
-        drawn = [point.time for point in axis.points if point.time >= axis.drawn_from]
-        first, last = min(drawn), max(drawn)
-        times = [first, last, clock.now, *(event.time for event in axis.events)]
+        first, last = min(summary.curves.times), max(summary.curves.times)
+        marks = [each.time for each in summary.events] + [each.time for each in summary.baselines]
+        times = [first, last, clock.now, *(each.timestamp() for each in marks)]
         # Out to the events and the present, but not so far that the strokes are squeezed.
         room = (last - first) / 4
-        start = max(min(times), first - room, axis.drawn_from)
-        # The half gives a single stroke some width.
-        return cls(clock, start - 0.5, min(max(times), last + room) + 0.5)
+        start = min(first, max(min(times), first - room, drawn_from))
+        # A single stroke needs some width.
+        edge = 1 if isinstance(clock, Calendar) else DAY_S / 2
+        return cls(clock, start - edge, min(max(times), last + room) + edge)
 
     @property
     def span(self) -> float:
         return self.end - self.start
 
-    def columns(self, times: Floats, count: int = COLUMNS) -> NDArray[np.intp]:
-        return ((times - self.start) / self.span * count).astype(np.intp).clip(0, count - 1)
-
     def x(self, time: float) -> float:
         return self.clock.x(min(max(time, self.start), self.end))
+
+    def within(self, times: Sequence[float]) -> list[float]:
+        return [self.x(time) for time in times if self.start <= time <= self.end]
 
     def range(self, start: float | None = None) -> Span:
         start = self.start if start is None else start
@@ -55,30 +51,27 @@ class TimeAxis:
     def scale(self) -> dict[str, Any]:
         return self.clock.scale | {"range": self.range()}
 
-    def zooms(self, axis: AxisReport) -> dict[str, Span]:
+    def zooms(self, findings: Sequence[Finding]) -> dict[str, Span]:
         starts = {}
-        if axis.state in FAULTS and axis.since is not None:
+        if findings:
             # With as much again before the alarm, to show how it began.
-            starts["This alarm"] = 2 * axis.since - self.end
+            starts["This alarm"] = 2 * min(each.since for each in findings).timestamp() - self.end
         if isinstance(self.clock, Calendar):
             starts["Last 30 days"] = self.end - 30 * DAY_S
         return {
             name: self.range(start)
             for name, start in starts.items()
-            if 4 / COLUMNS < (self.end - start) / self.span < _ZOOM_SHARE
+            if _ZOOM_SHARES[0] < (self.end - start) / self.span < _ZOOM_SHARES[1]
         }
 
-    def bands(
-        self, spans: list[Span], y: Span, colour: str, label: str = "", **style: Any
-    ) -> Layer:
+    def bands(self, spans: Sequence[Span], y: Span, colour: str, label: str = "") -> list[Layer]:
+        """None if they are all outside it."""
+        spans = [span for span in spans if span[1] > self.start and span[0] < self.end]
         left, right = ([self.x(span[end]) for span in spans] for end in (0, 1))
         edges = {"left": left, "right": right, "bottom": y[0], "top": y[1]}
-        return Layer("quad", edges | {"color": colour, "line_color": None} | style, label)
+        return [Layer("quad", edges | {"color": colour, "line_color": None}, label)] * bool(spans)
 
-
-def column_means(columns: NDArray[np.intp], values: Floats, weights: Floats, count: int) -> Floats:
-    """NaN values are left out, and a column with none is NaN."""
-    known = np.isfinite(values)
-    total = np.bincount(columns[known], (values * weights)[known], count)
-    weight = np.bincount(columns[known], weights[known], count)
-    return total / np.where(weight > 0, weight, np.nan)
+    def uprights(self, times: Sequence[float], y: Span, colour: str, label: str) -> list[Layer]:
+        at = self.within(times)
+        line = {"x": [end for x in at for end in (x, x, None)], "y": [*y, None] * len(at)}
+        return [Layer("line", line | {"color": colour, "line_width": 1.5}, label)] * bool(at)

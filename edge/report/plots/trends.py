@@ -1,126 +1,126 @@
-"""The level, each component's evidence and each of the bearing's lines over time."""
+"""The growth, the level, each component's signs and each of the bearing's lines over time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from edge.condition.growth import MODERATE_DB, SEVERE_DB
-from edge.history.trend import TrendPoint
-from edge.report.content import BEARING_PARTS, AxisReport, ComponentPoint
+from edge.condition.level import LEVEL_RPM
+from edge.condition.words import component_name
+from edge.messages import SEVERITIES
+from edge.report.content import BEARING_PARTS
 from edge.report.plots.chart import (
-    BLAMED,
     COMPONENT_COLOURS,
+    GREEN,
     INK,
     MUTED,
     PART_COLOURS,
     PART_NAMES,
+    PURPLE,
     RED,
     Chart,
     Layer,
     Span,
+    blamed_lines,
     decibel_range,
     numbers,
     rule,
 )
-from edge.report.plots.time_axis import COLUMNS, TimeAxis, column_means
-from edge.report.words import COMPONENT_NAMES
+from edge.report.plots.time_axis import TimeAxis
+from edge.summary import SummaryMessage
+from models.stroke import Floats
 from models.verdicts import COMPONENTS
-
-# Every night is a gap on a machine that is switched off. Only longer ones break the curves.
-_LONG_GAP = 0.01
 
 
 class Trends:
-    def __init__(self, axis: AxisReport, time_axis: TimeAxis) -> None:
-        self._axis, self._time_axis = axis, time_axis
-        self._points = [point for point in axis.judged if point.time >= time_axis.start]
-        self._long_gaps = [
-            (start, end)
-            for start, end in axis.unmonitored
-            if min(end, time_axis.end) - max(start, time_axis.start) > _LONG_GAP * time_axis.span
-        ]
+    def __init__(self, summary: SummaryMessage, time_axis: TimeAxis, reference: str) -> None:
+        self._summary, self._time_axis = summary, time_axis
+        self._measure = f"dB over {reference}"
+        self._times = np.array(summary.curves.times)
 
     def charts(self) -> Iterator[Chart]:
-        axis, across = self._axis, self._time_axis.range()
-        measure = f"dB over {axis.reference}"
-        if levels := self._field("rms_db", "overall level", MUTED):
-            levels += self._field("growth_db", "impacts", INK, bold=True)
-            levels.append(rule(across, MODERATE_DB, "#e9a23b", "moderate"))
-            levels.append(rule(across, SEVERE_DB, RED, "severe"))
-            yield self._chart("Strength of the vibration", measure, levels, decibel_range(levels))
-        elif levels := self._field("rms_g", "overall level", INK, bold=True, unit="g"):
-            top = max(level for level in levels[0].values["y"] if level is not None)
-            yield self._chart(
-                "Strength of the vibration", "g RMS", levels, (0, 1.3 * abs(top) + 1e-4)
-            )
+        return filter(None, (self.growth(), self.level(), self.components(), self.parts()))
 
-        points = [each for each in axis.component_points if each.time >= self._time_axis.start]
-        curves = []
-        for number, name in enumerate(COMPONENTS):
-            values = [point.levels_db[number] for point in points]
-            bold = name in (axis.component, *axis.candidates)
-            look = COMPONENT_NAMES[name], COMPONENT_COLOURS[name], bold
-            curves += self._curve(points, values, *look, "dB")
-        # The bearing alone is shown in more detail below.
-        if {curve.label for curve in curves} - {COMPONENT_NAMES["bearing"]}:
-            yield self._chart("Signs of each component", measure, curves, decibel_range(curves))
-
-        blamed = BLAMED.get(axis.state, ()) if axis.component in (None, "bearing") else ()
-        lines = [
-            layer
-            for part in BEARING_PARTS
-            for layer in self._field(
-                f"{part}_db", PART_NAMES[part], PART_COLOURS[part], part in blamed
-            )
+    def growth(self) -> Chart | None:
+        summary, across = self._summary, self._time_axis.range()
+        alarms = [span for each in SEVERITIES for span in summary.periods.get(each, ())]
+        alarms += [(each.since.timestamp(), np.inf) for each in summary.findings]
+        raised = np.zeros(len(self._times), bool)
+        for start, end in alarms:
+            # The strokes that raised it came just before it.
+            first, last = np.searchsorted(self._times, [start, end], "right")
+            raised[max(0, first - 1) : last] = True
+        values = np.where(raised, self._values("growth_db"), np.nan)
+        if not (curve := self._curve(values, "impacts", INK, bold=True)):
+            return None
+        curve += [
+            rule(across, MODERATE_DB, "#e8743b", "moderate"),
+            rule(across, SEVERE_DB, RED, "severe"),
         ]
-        if lines:
-            title = "Knocking of the bearing under the sensor"
-            yield self._chart(title, measure, lines, decibel_range(lines))
+        return self._chart("Growth of the damage", "dB", curve, decibel_range(curve, 15))
+
+    def level(self) -> Chart | None:
+        summary, time_axis = self._summary, self._time_axis
+        if not (layers := self._curve(self._values("level_g"), "level", INK, True, "g")):
+            return None
+        for_learnt = [
+            e for e in summary.baselines if e.level_g and time_axis.within([e.time.timestamp()])
+        ]
+        if for_learnt:
+            x = [time_axis.x(each.time.timestamp()) for each in for_learnt]
+            marks = {"x": x, "y": [each.level_g for each in for_learnt], "marker": "square"}
+            layers.append(Layer("scatter", marks | {"color": GREEN, "size": 8}, "commissioned"))
+        if summary.sisters and summary.sisters.median_g:
+            layers.append(
+                rule(time_axis.range(), summary.sisters.median_g, "#1d5fa8", "sisters now")
+            )
+        top = max(abs(y) for layer in layers for y in layer.values["y"] if y is not None)
+        measure = f"g, as at {LEVEL_RPM:.0f} rpm, whatever the baseline"
+        return self._chart("Level of the vibration", measure, layers, (0, 1.3 * top + 1e-4))
+
+    def components(self) -> Chart | None:
+        named = {name for each in self._summary.findings for name in each.components}
+        curves = []
+        for name in COMPONENTS:
+            look = component_name(name), COMPONENT_COLOURS.get(name, MUTED), name in named
+            curves += self._curve(self._values(f"{name}_db"), *look)
+        # The bearing alone is shown in more detail below.
+        if not {curve.label for curve in curves} - {component_name("bearing")}:
+            return None
+        return self._chart("Signs of each component", self._measure, curves, decibel_range(curves))
+
+    def parts(self) -> Chart | None:
+        findings = self._summary.findings
+        blamed = {line for each in findings for line in blamed_lines(each.verdict, each.component)}
+        lines = []
+        for part in BEARING_PARTS:
+            look = PART_NAMES[part], PART_COLOURS[part], part in blamed
+            lines += self._curve(self._values(f"{part}_db"), *look)
+        if not lines:
+            return None
+        title = "Knocking of the bearing under the sensor"
+        return self._chart(title, self._measure, lines, decibel_range(lines))
 
     def _chart(self, title: str, measure: str, curves: list[Layer], y: Span) -> Chart:
-        time_axis, repaired_at = self._time_axis, self._axis.repaired_at
-        behind = [rule(time_axis.range(), 0, "#aab2bc")]
-        if self._long_gaps:
-            behind.insert(0, time_axis.bands(self._long_gaps, y, "#eef0f3"))
-        if repaired_at > time_axis.start:
-            before = [(time_axis.start, repaired_at)]
-            behind.insert(0, time_axis.bands(before, y, "#e9e2f5", "old part, before the repair"))
-        return Chart(title, measure, time_axis.scale, y, behind + curves, 200, "time")
+        time_axis = self._time_axis
+        repairs = [each.ack.time.timestamp() for each in self._summary.repairs]
+        behind = [
+            rule(time_axis.range(), 0, "#aab2bc"),
+            *time_axis.uprights(repairs, y, PURPLE, "repair"),
+        ]
+        return Chart(title, measure, time_axis.scale, y, behind + curves, 190, "time")
 
-    def _field(
-        self, name: str, label: str, colour: str, bold: bool = False, unit: str = "dB"
-    ) -> list[Layer]:
-        values = [getattr(point, name) for point in self._points]
-        return self._curve(self._points, values, label, colour, bold, unit)
+    def _values(self, name: str) -> Floats:
+        return np.array(self._summary.curves.values.get(name, [None] * len(self._times)), float)
 
     def _curve(
-        self,
-        points: Sequence[TrendPoint] | Sequence[ComponentPoint],
-        values: list[float | None],
-        label: str,
-        colour: str,
-        bold: bool,
-        unit: str,
+        self, values: Floats, label: str, colour: str, bold: bool, unit: str = "dB"
     ) -> list[Layer]:
         """Empty if nothing was measured."""
-        series, times = np.array(values, float), np.array([point.time for point in points], float)
-        if not np.isfinite(series).any():
+        if not np.isfinite(values).any():
             return []
-        weights = np.array([getattr(point, "strokes", 1) for point in points], float)
-        ways = np.array([point.direction or "" for point in points])
-        columns = self._time_axis.columns(times)
-        # The worse direction, since a fault may show in one only.
-        means = np.fmax.reduce(
-            [
-                column_means(columns, np.where(ways == way, series, np.nan), weights, COLUMNS)
-                for way in set(ways)
-            ]
-        )
-        known = np.isfinite(means)
-        times = column_means(columns, times, weights, COLUMNS)[known]
-        ends = [(start + end) / 2 for start, end in self._long_gaps] + [self._axis.repaired_at]
-        breaks = [at for at in np.searchsorted(times, ends) if 0 < at < len(times)]
-        x = np.insert([self._time_axis.x(time) for time in times], breaks, np.nan)
-        y = np.insert(means[known], breaks, np.nan)
-        line = {"x": numbers(x, 2), "y": numbers(y, 1 if unit == "dB" else 4), "color": colour}
+        breaks = [at for at in self._summary.curves.breaks if at < len(values)]
+        x = np.insert([self._time_axis.clock.x(time) for time in self._times], breaks, np.nan)
+        y = np.insert(values, breaks, np.nan)
+        line = {"x": numbers(x, 2), "y": numbers(y, 1 if unit == "dB" else 5), "color": colour}
         return [Layer("line", line | {"line_width": 2.4 if bold else 1.2}, label, unit)]

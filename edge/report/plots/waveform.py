@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.messages import StrokeMessage
 from edge.pipeline.results import MoveSamples
-from edge.report.content import ShownStroke
 from edge.report.plots.chart import (
     INK,
     PART_COLOURS,
@@ -12,12 +12,13 @@ from edge.report.plots.chart import (
     Chart,
     Layer,
     Span,
+    blamed_lines,
     image,
     number_scale,
     numbers,
 )
-from edge.report.plots.spectrum import bearing_lines, blamed_parts
-from models.physics.bearing import Orders
+from edge.report.plots.spectrum import bearing_lines
+from edge.summary import BearingOrders
 from models.stroke import Floats, Samples
 
 CLOSE_UP_TURNS = 4
@@ -43,10 +44,12 @@ def scalogram(accel_g: Samples, rate_hz: float) -> tuple[Floats, Floats]:
     return centres_hz, np.array(rows)[:, : len(accel_g)]
 
 
-def waveform_charts(stroke: ShownStroke, move: MoveSamples, orders: Orders | None) -> list[Chart]:
+def waveform_charts(
+    stroke: StrokeMessage, move: MoveSamples, orders: BearingOrders | None
+) -> list[Chart]:
     accel_g, rate_hz = np.nan_to_num(move.track.accel_g), move.rate_hz
     first, last, _ = move.gated.indices(len(accel_g))
-    turn_s = 60 / stroke.message["rpm"]
+    turn_s = 60 / (stroke.rpm or 60)
     length = min(last - first, round(min(CLOSE_UP_TURNS * turn_s, 1.0) * rate_hz))
     # Around the hardest knock, which for a pit is the only place with anything to see.
     peak = first + int(np.abs(accel_g[first:last]).argmax())
@@ -63,7 +66,7 @@ def waveform_charts(stroke: ShownStroke, move: MoveSamples, orders: Orders | Non
     whole = Chart("The whole move", "g", scale, y, layers, 150, "move")
 
     y, layers = _range_g(close_g), [_trace(close_g, start, rate_hz)]
-    if orders and len(blamed := blamed_parts(stroke)) == 1:
+    if orders and len(blamed := blamed_lines(stroke.verdict, stroke.component)) == 1:
         # When the part should strike, counted from the hardest knock.
         order = bearing_lines(orders)[blamed[0]][0]
         count = int(CLOSE_UP_TURNS * order) + 1

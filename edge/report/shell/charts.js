@@ -27,14 +27,13 @@ const feedmonCharts = (() => {
     return new Response(stream).json();
   }
 
-  function fileAt(scale, stroke) {
-    return scale.files.findLast(([first]) => first <= stroke)?.[1] ?? "";
+  function fileAt(scale, stroke, short = false) {
+    return scale.files.findLast(([first]) => first <= stroke)?.[short ? 2 : 1] ?? "";
   }
 
   function tickLabels(scale, ticks) {
     if (scale.kind === "stroke") {
-      const named = (tick) => fileAt(scale, tick).replace(/^.{2,}(.{9})$/u, "…$1");
-      return ticks.map((tick) => (tick % 1 ? "" : scale.files.length > 1 ? named(tick) : `${tick}`));
+      return ticks.map((tick) => (tick % 1 ? "" : scale.files.length > 1 ? fileAt(scale, tick, true) : `${tick}`));
     }
     const apart = (ticks[1] - ticks[0]) / 1000 || 0;
     const form = TICK_FORMS.find(([least]) => apart >= least)[1];
@@ -69,8 +68,11 @@ const feedmonCharts = (() => {
     );
     if (glyph === "line") given.line_join = "round";
     plot[glyph]({ ...given }); // Bokeh changes the object that it is given.
-    if (glyph === "line" && unit !== null && given.x.length < DOTTED) {
-      plot.scatter({ x: given.x, y: given.y, color: given.color, size: 1.5 + 1.3 * given.line_width });
+    if (glyph === "line" && unit !== null) {
+      // A point between two gaps would not show at all.
+      const alone = (n) => ![given.y[n - 1], given.y[n + 1]].some(Number.isFinite);
+      const dotted = given.y.map((y, n) => (given.y.length < DOTTED || alone(n) ? y : NaN));
+      plot.scatter({ x: given.x, y: dotted, color: given.color, size: 1.5 + 1.3 * given.line_width });
     }
   }
 

@@ -16,15 +16,28 @@
     return `axis-views?${query}`;
   }
 
+  // The new charts are drawn unseen behind the old ones, so that none is ever blank.
+  async function replaceEvidence(html) {
+    const old = [...evidence.children], next = document.createElement("div");
+    next.innerHTML = html;
+    next.classList.toggle("unseen", old.length > 0);
+    evidence.append(next);
+    drawnAt = Infinity;
+    await feedmonCharts.refresh();
+    old.forEach((each) => each.remove());
+    next.classList.remove("unseen");
+    drawnAt = performance.now();
+    feedmonCharts.refresh();
+  }
+
   newer.onclick = () => { asked = true; };
   poll(address, (answer) => {
     // The first answer is the verdict alone, which is quicker.
     asked ||= shownVerdict === null;
     if (answer.verdict !== shownVerdict) verdict.innerHTML = shownVerdict = answer.verdict;
     if ("evidence" in answer && (asked || !explored())) {
-      evidence.innerHTML = answer.evidence;
-      [version, drawnAt, asked] = [answer.version, performance.now(), false];
-      feedmonCharts.refresh();
+      [version, asked] = [answer.version, false];
+      replaceEvidence(answer.evidence);
     }
     newer.hidden = answer.version === version || !explored();
   });

@@ -5,11 +5,11 @@ function poll(address, take) {
   const EVERY_MS = 400, PATIENCE_MS = 4000;
   let answered = Date.now();
 
-  function showLink(lost, broker = true) {
+  function showLink(lost, link = "no link") {
     document.body.classList.toggle("lost", lost);
     document.getElementById("lost").hidden = !lost;
-    const [tone, textContent] = lost || !broker ? ["away", "no link"] : ["good", "live"];
-    Object.assign(document.getElementById("link"), { className: `tag ${tone}`, textContent });
+    const tone = { live: "good", "no link": "away" }[link] ?? "none";
+    Object.assign(document.getElementById("link"), { className: `tag ${tone}`, textContent: link });
   }
 
   async function ask() {
@@ -19,7 +19,10 @@ function poll(address, take) {
       const answer = await response.json();
       take(answer);
       answered = Date.now();
-      showLink(false, !answer.trouble);
+      showLink(false, answer.link);
+      const trouble = document.getElementById("trouble");
+      trouble.hidden = !answer.trouble;
+      if (trouble.textContent !== answer.trouble) trouble.textContent = answer.trouble;
     } catch {
       showLink(true);
     }

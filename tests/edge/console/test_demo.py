@@ -15,6 +15,7 @@ def test_piped_the_demo_shows_health_then_an_alarm_and_ends_by_itself(tmp_path):
     changes = re.findall(r"STATE (\w+ -> \w+)", demo.text)
     assert changes == ["unknown -> healthy", "healthy -> outer_race"]
     assert "\x1b" not in demo.text
+    assert "not heard" not in demo.text
     assert not list(tmp_path.iterdir())
 
 
@@ -39,6 +40,9 @@ def test_the_demo_serves_its_page(tmp_path):
                 return answer.read()
 
         wait_for(lambda: b"a simulated axis" in verdict())
+        assert b"not heard" not in verdict()
+        with opener.open(url.replace("axis-views", "axis")) as answer:
+            assert b"This is a demo" in answer.read()
         demo.process.terminate()
         assert demo.status() == 0
     assert not list(tmp_path.iterdir())

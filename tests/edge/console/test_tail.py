@@ -3,17 +3,17 @@ import os
 import subprocess
 import sys
 import termios
-import time
 
 import pytest
 
-from edge.console.message import Message
-from edge.console.tail import choose_subscription
+from benchmarks.plant import heading
 from edge.demo import embedded_broker
 from edge.errors import UsageError
+from edge.subscriber.choice import choose_subscription
+from edge.subscriber.heard import Heard
+from tests.edge import made
 from tests.edge.broker import Broker, Subscriber, wait_for
 from tests.edge.console.command import Command
-from tests.edge.console.plant import iso
 
 HOSTILE = "\x1b]0;title\x07\x1b[41m[blink]"
 
@@ -26,13 +26,18 @@ def broker(program, tmp_path):
         yield b
 
 
+def whole(topic, fields):
+    name, _, leaf = topic.rpartition("/")
+    return made.sent(getattr(made, leaf)(**heading(name))) | fields
+
+
 def send(url, *messages, prefix="feedmon"):
     with Subscriber(url) as sender:
         sender.client.on_message = None
         for topic, fields in messages:
             payload = fields
             if isinstance(fields, dict):
-                payload = json.dumps({"time": iso(time.time())} | fields)
+                payload = json.dumps(whole(topic, fields))
             retain = topic.endswith(("state", "status"))
             sent = sender.client.publish(f"{prefix}/{topic}", payload, qos=1, retain=retain)
         sent.wait_for_publish(60)
@@ -45,7 +50,7 @@ def state(axis, word="healthy", **fields):
 def heard(subscription, count):
     messages = []
     wait_for(lambda: messages.extend(subscription.listen(0.1)) or len(messages) >= count)
-    assert all(isinstance(message, Message) for message in messages)
+    assert all(isinstance(message, Heard) for message in messages)
     return messages
 
 
@@ -53,7 +58,7 @@ def test_piped_it_prints_plain_lines_and_survives_whatever_is_sent(broker):
     send(broker.url, state("off/x"), ("off/status", {"online": False}), state("on/x"))
     with Command("tail", "--url", broker.url, FORCE_COLOR="1", PYTHONIOENCODING="ascii") as tail:
         tail.see("on/x state  healthy")
-        stroke = {"verdict": "ball", "evidence": {"summary": f"é{HOSTILE}"}}
+        stroke = {"verdict": "ball", "evidence": made.evidence(summary=f"é{HOSTILE}")}
         junk = [("on/x/stroke", payload) for payload in (b"\xff", b"null", b" " * 5_000_000)]
         send(broker.url, *junk, ("on/x/stroke", stroke), state("on/x", "ball"))
         tail.see("on/x state  ball")
@@ -76,14 +81,14 @@ def test_json_prints_a_line_a_message(broker):
 
 
 def test_on_a_terminal_it_follows_a_broker_restart_and_cleans_up_on_q(broker):
-    send(broker.url, state("m/x", reason=HOSTILE))
+    send(broker.url, state("m/x", "unknown", reason=HOSTILE))
     with Command("tail", "--url", broker.url, terminal=True) as tail:
         tail.see("[blink]")
         broker.stop()
         tail.see("NO LINK")
         broker.start()
         send(broker.url, state("m/x", "ball"))
-        tail.see("!! m/x")
+        tail.see("!   m/x")
         os.write(tail.ours, b"q")
         assert tail.status() == 0
         assert termios.tcgetattr(tail.ours)[3] & termios.ECHO
@@ -104,7 +109,7 @@ def test_it_works_with_a_broker_that_speaks_only_3_1_1():
     with embedded_broker() as url:
         send(url, state("m/x"))
         with choose_subscription(None, url, None, [], False) as subscription:
-            assert heard(subscription, 1)[0].fields.text("state") == "healthy"
+            assert heard(subscription, 1)[0].message.state == "healthy"
 
 
 def test_a_configuration_means_its_machine_and_that_machine_s_replays(broker, tmp_path):
@@ -134,7 +139,7 @@ def test_a_password_in_the_url_is_refused_and_not_repeated():
 
 def test_tail_imports_nothing_heavy():
     code = (
-        "import sys, edge.cli.app, edge.config, edge.console.tail, edge.console.screen;"
+        "import sys, edge.cli.app, edge.config, edge.subscriber.choice, edge.console.screen;"
         "print(*{'torch', 'scipy', 'pandas', 'nidaqmx', 'flask', 'bokeh'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""

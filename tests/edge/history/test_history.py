@@ -8,6 +8,7 @@ import pytest
 
 from drivers.block import Track
 from edge.errors import ServiceError
+from edge.history import reader
 from edge.history.captures import Capture, CaptureStore
 from edge.history.database import NAME, open_to_write
 from edge.history.latest import Latest
@@ -19,7 +20,7 @@ from models.diagnosis.judgement import Judgement, Profile, Spectrum
 from tests.edge import made
 
 HOUR = 3600.0
-BLANK = TrendPoint(0.0, 1, "healthy", "+", 600.0, *[None] * 13)
+BLANK = TrendPoint(0.0, 1, "healthy", "+", 600.0, *[None] * 15)
 
 
 @pytest.fixture
@@ -42,9 +43,9 @@ def thin_out(db, before=0.0, limit_bytes=1e9):
         pass
 
 
-def trend(folder, **options):
+def trend(folder):
     with read_history(folder) as history:
-        return history.trend("x", **options)
+        return list(history.hours("x"))
 
 
 def profile(first_mm, *levels):
@@ -54,7 +55,7 @@ def profile(first_mm, *levels):
 def test_no_history_reads_as_empty_and_is_not_created(tmp_path):
     with read_history(tmp_path / "state") as history:
         assert history.states() == {}
-        assert history.trend("x") == history.events() == history.latest("x") == []
+        assert list(history.hours("x")) == history.events() == history.latest("x") == []
         assert history.unmonitored("x") == []
     assert not list(tmp_path.iterdir())
 
@@ -95,13 +96,30 @@ def test_unlike_strokes_are_not_averaged_together(db, tmp_path):
 
 @pytest.mark.parametrize("before", [0, 1.5 * HOUR, 2 * HOUR, 9 * HOUR])
 @pytest.mark.parametrize("singly", [1, 15, 2000])
-def test_a_trend_counts_every_stroke_once_however_far_it_is_thinned(db, tmp_path, before, singly):
+def test_every_stroke_is_read_once_however_far_it_is_thinned(
+    db, tmp_path, monkeypatch, before, singly
+):
+    monkeypatch.setattr(reader, "SINGLE_STROKES", singly)
     add(db, *(BLANK._replace(time=time) for time in np.arange(0, 4 * HOUR, HOUR / 10)))
     thin_out(db, before)
-    points = trend(tmp_path, strokes=singly)
-    assert sum(point.strokes for point in points) == 40
-    assert [point.time for point in points] == sorted(point.time for point in points)
-    assert points[-1].strokes == (1 if before < 3 * HOUR else 10)
+    with read_history(tmp_path) as history:
+        cut = history.singly_from("x", HOUR)
+        rows = history.measured("x", HOUR, 0, cut) + history.measured("x", 0, cut, np.inf)
+    assert sum(row[2] for row in rows) == 40
+    assert rows[-1][2] == (1 if before < 3 * HOUR else 10)
+
+
+def test_columns_that_a_file_lacks_read_as_empty_and_are_added_to_write(tmp_path):
+    with closing(open_to_write(tmp_path)) as db:
+        add(db, BLANK)
+        for table in ("strokes", "hours"):
+            db.execute(f"ALTER TABLE {table} DROP COLUMN level_g")
+    before = (tmp_path / NAME).read_bytes()
+    assert trend(tmp_path) == [BLANK]
+    assert (tmp_path / NAME).read_bytes() == before
+    with closing(open_to_write(tmp_path)) as db:
+        add(db, BLANK._replace(time=HOUR, level_g=0.5))
+    assert [each.level_g for each in trend(tmp_path)] == [None, 0.5]
 
 
 def test_the_size_limit_costs_the_oldest_strokes_and_never_an_event(db, tmp_path):
@@ -111,17 +129,10 @@ def test_the_size_limit_costs_the_oldest_strokes_and_never_an_event(db, tmp_path
     db.execute("PRAGMA wal_checkpoint")
     assert 0.6e6 < (tmp_path / NAME).stat().st_size <= 1e6
     points = trend(tmp_path)
-    assert (sum(point.strokes for point in points), points[-1].time) == (3000, 29_990)
+    assert (sum(point.strokes for point in points), len(points)) == (3000, 9)
     thin_out(db, limit_bytes=0)
     with read_history(tmp_path) as history:
         assert len(history.events()) == 50
-
-
-def test_the_newest_reason_for_not_judging_is_found(db, tmp_path):
-    for time, verdict in enumerate(["unknown", "unknown", "abnormal"]):
-        add(db, BLANK._replace(time=time, verdict=verdict), message={"reason": f"reason {time}"})
-    with read_history(tmp_path) as history:
-        assert (history.last_unjudged("x"), history.last_unjudged("y")) == ("reason 1", None)
 
 
 def test_unmonitored_stretches_lie_between_the_monitored_ones(db, tmp_path):

@@ -1,20 +1,19 @@
 """Client ids, names with dots, and a broker that sends nothing retained for a wildcard."""
 
-import json
 import re
-import time
 
 import pytest
 
 from edge.config import load_config
 from edge.config.settings import MqttSettings
-from edge.console.axis import Now
-from edge.console.board import Board
-from edge.console.message import Message
-from edge.console.subscription import Subscription
+from edge.console.rows import rows_of
 from edge.mqtt.client import Will, close, connect
 from edge.mqtt.identity import command_id, daemon_id, sparkplug_id
 from edge.mqtt.retained import fetch_copies
+from edge.subscriber.heard import Heard
+from edge.subscriber.plant import Plant, present
+from edge.subscriber.subscription import Subscription
+from tests.edge import made
 from tests.edge.broker import Broker, wait_for
 from tests.edge.rabbitmq import rabbitmq
 from tests.edge.service.rig import Machine, Scripted, joined, moves
@@ -51,26 +50,27 @@ def test_a_broker_that_wants_an_id_of_its_own_choosing_gets_it(tmp_path, program
     ("topic", "names", "read_as"),
     [
         ("vmc/07/x/1/state", {"machine": "vmc.07", "axis": "x.1"}, ("vmc.07", "x.1")),
-        ("vmc.07/status", {"machine": "vmc.07"}, ("vmc.07", None)),
+        ("vmc.07/status", {"machine": "vmc.07"}, ("vmc.07", "")),
         ("a/x/state", {"machine": "b", "axis": "x"}, ("a", "x")),
         ("hall/a/status", {"machine": "a"}, None),
         ("a/doctor", {"machine": "a"}, None),
     ],
 )
 def test_a_payload_restores_dots_but_cannot_speak_for_another_machine(topic, names, read_as):
-    message = Message.parse("feedmon", f"feedmon/{topic}", json.dumps(names).encode())
+    make = made.state if "axis" in names else made.status
+    message = Heard.parse("feedmon", f"feedmon/{topic}", make(**names).payload().encode())
     assert (message and (message.machine, message.axis)) == read_as
 
 
 def shown(subscription, count):
     """Each row's state, once there are so many rows of axes."""
-    board = Board()
+    plant = Plant()
 
     def rows():
-        now = Now(time.time(), time.monotonic())
+        now = present()
         for news in subscription.listen(0.1):
-            board.take(news, now)
-        found = {row.name: row.state for row in board.rows(now) if "/" in row.name}
+            plant.take(news, now)
+        found = {row.name: row.state for row in rows_of(plant, now) if "/" in row.name}
         return len(found) == count and found
 
     return wait_for(rows)
@@ -84,11 +84,11 @@ def test_on_rabbitmq_names_may_have_dots_and_a_dead_monitor_is_noticed(tmp_path,
         machine.config = config = load_config(machine.path)
 
         # Another monitor, which is heard once and then loses its connection.
-        will = Will("feedmon/old/status", json.dumps({"online": False, "axes": ["y"]}))
+        will = Will("feedmon/old/status", made.status(online=False, axes=["y"]).payload())
         with Subscription(config.mqtt, []) as first:
             wait_for(lambda: first.listen(0.1) == [])
             other = connect(config.mqtt, "old", will)
-            state = json.dumps({"state": "healthy", "status": "ok"})
+            state = made.state(machine="old", axis="y").payload()
             wait_for(
                 lambda: other.publish("feedmon/old/y/state", state, 0, True) and first.listen(0.1)
             )

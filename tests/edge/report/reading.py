@@ -19,11 +19,14 @@ def words(path):
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
 
 
+def unpacked(packed):
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
 def charts(path):
     """The last of each title."""
     packed = re.findall(r'data-chart="([^"]*)"', path.read_text())
-    found = [json.loads(zlib.decompress(base64.b64decode(each))) for each in packed]
-    return {chart["title"]: chart for chart in found}
+    return {chart["title"]: chart for chart in map(unpacked, packed)}
 
 
 def labels(chart):

@@ -1,6 +1,7 @@
 import re
 import shutil
 import time
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -41,7 +42,7 @@ def test_a_failing_axis_comes_first_on_a_phone_and_notes_stay_text(tmp_path, fai
 
     with opened(browser, path.as_uri(), viewport=PHONE, has_touch=True) as page:
         trend = chart(page, KNOCKING)
-        trend.locator(".touch").tap(position={"x": 310, "y": 90})
+        trend.locator(".touch").tap(position={"x": 275, "y": 90})
         expect(trend.locator("li", has_text="outer race")).to_contain_text(re.compile(r"\d dB"))
         expect(page.locator(".chart:visible:not(.drawn)")).to_have_count(0)
         text, first_screen = page.inner_text("body"), page.inner_text(".verdict >> nth=0")
@@ -49,7 +50,7 @@ def test_a_failing_axis_comes_first_on_a_phone_and_notes_stay_text(tmp_path, fai
     assert text.index("outer race is damaged") < text.index("Nothing has been recorded")
     assert HOSTILE in text
     assert "Acknowledged by <b>Ann</b>" in text
-    assert first_screen.count("dB") == 1
+    assert re.search(r"Up \d+ dB", first_screen)
     drawn = charts(path)
     assert {"alarm", "acknowledgement", "commissioning", "not monitored"} <= labels(drawn["State"])
     assert {"outer race 3.58", "baseline"} <= labels(drawn[SPECTRUM])
@@ -76,9 +77,9 @@ def test_a_reader_zooms_opens_an_earlier_stroke_and_prints(tmp_path, failing, br
         page.mouse.down()
         reading(KNOCKING, 0.97)
         page.mouse.up()
-        assert days_ago("Strength", 0.4) < 15
+        assert days_ago("Level", 0.4) < 15
         page.get_by_role("button", name="All").first.click()
-        assert days_ago("Strength", 0.4) > 40
+        assert days_ago("Level", 0.4) > 40
 
         stroke = page.locator(".stroke:visible")
         expect(stroke.locator(".tag")).to_have_text("outer race")
@@ -107,8 +108,8 @@ def test_the_ims_failure_shows_its_onset_and_rising_severity(tmp_path, data):
     assert "outer race is damaged" in text
     assert 535 <= int(re.search(r"(\d+).wav Alarm: outer race", text)[1]) <= 560
     assert text.index("Severity: severe") < text.index("Severity: moderate")
-    assert re.search(r"Up \d+ dB in \d+ strokes", text)
-    assert {"healthy", "outer race, slight", "outer race, severe"} <= labels(charts(page)["State"])
+    assert re.search(r"Growth (Up \d+ dB|Gone quiet)", text) and "Steady" not in text
+    assert {"tested, healthy", "slight", "severe"} <= labels(charts(page)["State"])
     assert 20 < text.count("Stroke of") <= 40
 
 
@@ -123,26 +124,26 @@ def test_a_pit_is_placed_both_ways_and_not_blamed_on_the_bearing(tmp_path, healt
     history.save(tmp_path)
 
     page = report(tmp_path)
-    place = re.search(r"at (\d+) mm of the travel", words(page))[1]
+    place = re.search(r"at (\d+) mm", words(page))[1]
     assert int(place) == pytest.approx(310, abs=10)
     advice = re.search("What to do: (.*?) motor", words(page))[1]
     assert "screw" in advice
     assert "Order a bearing" not in advice
-    assert f"{place} mm" in labels(charts(page)[TRAVEL])
+    assert f"at {place} mm" in labels(charts(page)[TRAVEL])
 
 
 def test_the_daemons_own_history_gives_a_page_and_a_sheet(tmp_path, program):
     with Broker(program("mosquitto"), tmp_path) as broker:
-        machine = Machine(tmp_path, broker.url)
+        machine = Machine(tmp_path, broker.url, commissioned=False)
         machine.replay(moves(6), moves(6, "inner_race"))
     page, sheet = tmp_path / "report.html", tmp_path / "history.csv"
     feedmon("report", "--config", machine.path, "--out", page, "--csv", sheet)
 
     assert "inner race is damaged" in words(page)
-    assert "never commissioned" in words(page)
-    assert "The monitor is not running" in words(page)
-    assert charts(page)[KNOCKING]["measure"] == "dB over a sound bearing"
-    assert "· healthy · moving" in words(page)
+    assert "has no baseline" in words(page)
+    assert "Not watched: the monitor is not running" in words(page)
+    assert charts(page)[KNOCKING]["measure"] == "dB over a healthy bearing"
+    assert "· no verdict · moving" in words(page)
     assert [row["kind"] for row in rows(sheet)].count("stroke") == 12
 
 
@@ -162,26 +163,42 @@ def test_days_leaves_out_older_strokes_but_changes_nothing_that_is_said(tmp_path
     assert KNOCKING not in charts(page)
 
 
-def test_after_a_repair_the_old_part_s_evidence_is_marked(tmp_path, failing):
+def test_after_a_repair_the_earlier_evidence_is_marked(tmp_path, failing):
     failing.acknowledge("repaired", "Ann", "")
     failing.save(tmp_path)
-    page = report(tmp_path)
-    assert "the new part has not been judged yet" in words(page)
-    assert "The baseline is still the old part's" in words(page)
-    assert words(page).count("Old part: this stroke") == words(page).count("Stroke of") > 2
-    assert "old part, before the repair" in labels(charts(page)[KNOCKING])
+    text = words(page := report(tmp_path))
+    assert "Not tested since the repair" in text
+    assert "The baseline is from before the repair" in text
+    assert text.count("This stroke is from before") == text.count("Stroke of") > 2
+    assert "repair" in labels(charts(page)[KNOCKING])
 
 
-def test_the_axis_s_own_lapse_hours_end_a_stopped_monitor_s_healthy(tmp_path, healthy):
+@pytest.mark.parametrize(("level_g", "said"), [(0.05, "repair worked"), (0.6, "rougher since")])
+def test_a_repair_has_a_page_of_its_own_with_before_and_after(
+    tmp_path, failing, healthy, level_g, said
+):
+    failing.save(tmp_path)
+    with pytest.raises(UsageError, match="no repair is recorded"):
+        report(tmp_path, "--repair")
+    failing.acknowledge("repaired", "Ann", "Fitted by Acme\nInvoice 7")
+    evidence = replace(healthy[0].judgement.evidence, rms_g=level_g)
+    after = [replace(e, judgement=replace(e.judgement, evidence=evidence)) for e in healthy]
+    failing.run(time.time() - 3600, 600, after)
+    failing.save(tmp_path)
+    assert said in words(report(tmp_path)).partition("Is it getting worse?")[0]
+    text = words(page := report(tmp_path, "--repair"))
+    assert said in text and "outer race" in text and "Fitted by Acme Invoice 7" in text
+    assert re.search(rf"the damage 0\.05\d g .* After the repair {level_g}\d* g", text)
+    before, after = (chart for title, chart in charts(page).items() if ":" in title)
+    assert before["y_range"][1] == pytest.approx(after["y_range"][1], rel=0.1)
+
+
+def test_a_stopped_monitor_s_healthy_is_not_green(tmp_path, healthy):
     history = AxisHistory("x", time.time() - DAY_S)
     history.run(time.time() - DAY_S, DAY_S / 2, healthy)
     history.save(tmp_path)
-    page = report(tmp_path)
-    assert "Not watched: the monitor is not running" in words(page)
-    with (config := tmp_path / "feedmon.toml").open("a") as file:
-        file.write("debounce.lapse_hours = 8\n")
-    feedmon("report", "--config", config, "--out", page)
-    assert "The condition is not known" in words(page)
+    assert "Not watched: the monitor is not running" in words(page := report(tmp_path))
+    assert 'class="verdict good"' not in page.read_text()
 
 
 def test_after_a_replay_the_report_says_how_to_see_it(tmp_path, failing, capsys):
@@ -205,7 +222,7 @@ def test_one_recording_tells_sound_from_broken_and_its_name_stays_text(tmp_path,
         soundfile.write(tmp_path / name, accel, 10_000, "FLOAT")
         feedmon("analyze", tmp_path / name, "--rpm", 600, "--bearing", "6205", "--report", page)
         said.append(words(page))
-    assert "The latest strokes show no damage" in said[0]
+    assert "No bearing fault was found" in said[0] and "--baseline" in said[0]
     assert "The latest strokes show damage: outer race" in said[1]
     with opened(browser, page.as_uri()) as shown:
         chart(shown, KNOCKING).locator(".touch").hover()

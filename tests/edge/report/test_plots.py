@@ -1,38 +1,39 @@
-from dataclasses import replace
+import time
 
 import numpy as np
 import pytest
 
-from edge.condition.clocks import DAY_S, Calendar, Recordings
-from edge.history.latest import Latest
-from edge.history.trend import stroke_point
-from edge.pipeline.outgoing import stroke_message
-from edge.report.content import AxisReport, ComponentPoint, Report, ShownStroke
-from edge.report.page import write_report
-from edge.report.plots.time_axis import COLUMNS
-from edge.report.plots.travel import MAP_COLUMNS
+from benchmarks.histories import DAY_S, AxisHistory
+from edge.condition.clocks import Calendar, Recordings
+from edge.condition.summary import condition_of
+from edge.history.reader import read_history
+from edge.report.content import MAP_COLUMNS, AxisReport, Report
+from edge.report.page import report_page
 from edge.report.plots.waveform import scalogram
+from edge.report.stored import stored_report
 from edge.report.views import view_of
+from edge.summary import SummaryMessage
 from tests.edge import made
 from tests.edge.report.reading import charts, labels, words
 
 
-def drawn(points, **fields):
-    axis = AxisReport("x", points=points, commissioned=True, **fields)
-    return view_of(axis, Calendar(points[-1].time))
+def view_of_history(history, folder):
+    history.save(folder)
+    with read_history(folder) as stored:
+        report = stored_report(stored, "vmc", ["x"], time.time())
+    return view_of(*report.axes, report.clock)
 
 
-def outer_curve(view):
-    (layer,) = (layer for layer in view.trends[-1].layers if layer.label == "outer race")
-    return np.array(layer.values["y"], float)
+def layer(chart, label):
+    (found,) = (each.values for each in chart.layers if each.label == label)
+    return found
 
 
-def shown(judged, **fields):
-    return ShownStroke.of(
-        Latest.of(
-            1, judged, made.stroke(**made.sent(stroke_message("vmc", "sim", judged)) | fields)
-        )
-    )
+def page_of(folder, clock, state, **fields):
+    summary = SummaryMessage(**vars(state), **fields)
+    axis = AxisReport("x", summary, condition_of(summary, clock))
+    (folder / "a.html").write_text(report_page(Report("vmc", clock, [axis])))
+    return folder / "a.html"
 
 
 def test_the_scalogram_finds_a_burst_in_time_and_frequency():
@@ -44,25 +45,22 @@ def test_the_scalogram_finds_a_burst_in_time_and_frequency():
     assert sample == pytest.approx(3000, abs=3)
 
 
-def test_a_long_trend_is_thinned_without_diluting_a_fault_in_one_direction(healthy):
-    out, back = (stroke_point(0, judged) for judged in healthy[:2])
-    pair = out._replace(outer_db=20), back._replace(outer_db=0)
-    curve = outer_curve(drawn([pair[n % 2]._replace(time=n * 1800) for n in range(9000)]))
-    assert len(curve) == COLUMNS
-    assert curve == pytest.approx(20)
+def test_a_week_off_breaks_every_curve_and_is_not_green(tmp_path, failing):
+    state, *trends = view_of_history(failing, tmp_path).trends
+    middle = 1000 * (time.time() - 46.5 * DAY_S)
+    green = layer(state, "tested, healthy")
+    assert not any(a < middle < b for a, b in zip(green["left"], green["right"], strict=True))
+    for curve in (each.values for chart in trends for each in chart.layers if each.unit):
+        x = np.array(curve["x"], float)
+        assert not ((x[:-1] < middle) & (middle < x[1:])).any()
 
 
-def test_a_curve_breaks_at_a_shutdown_but_not_every_night(healthy):
-    days = [*range(100), *range(120, 200)]
-    points = [stroke_point(day * DAY_S, healthy[0]) for day in days]
-    gaps = [((day + 0.3) * DAY_S, (day + 0.9) * DAY_S) for day in days]
-    view = drawn(points, unmonitored=[*gaps, (100 * DAY_S, 119 * DAY_S)])
-    assert np.isnan(outer_curve(view)).sum() == 1
-
-
-def test_the_map_has_a_stripe_for_a_pit_and_a_full_column_for_a_bearing(healthy, pitted, growing):
-    strokes = healthy + pitted + growing[-6:]
-    travel = drawn([stroke_point(n * DAY_S, each) for n, each in enumerate(strokes)]).travel
+def test_the_map_has_a_stripe_for_a_pit_and_a_full_column_for_a_bearing(
+    tmp_path, healthy, pitted, growing
+):
+    history = AxisHistory("x", start := time.time() - 20 * DAY_S)
+    history.run(start, 20 * DAY_S, healthy + pitted + growing[-6:], kept=0)
+    travel = view_of_history(history, tmp_path).travel
     image = travel.layers[0].values
     levels = np.array(image["cells"], float).reshape(image["shape"])
     positions = np.linspace(*travel.y_range, len(levels))
@@ -71,26 +69,31 @@ def test_the_map_has_a_stripe_for_a_pit_and_a_full_column_for_a_bearing(healthy,
     assert np.nanmin(levels[:, -1]) > 6
 
 
-@pytest.mark.parametrize("clock", [Calendar(1), Recordings(["a.wav"])])
-def test_one_stroke_with_no_bearing_is_enough_for_every_figure(tmp_path, healthy, clock):
-    axis = AxisReport("x", source="sim", points=[stroke_point(1, healthy[0])])
-    axis.strokes = [shown(healthy[0])]
-    write_report(Report("vmc", clock, [axis]), tmp_path / "a.html")
-    assert len(charts(tmp_path / "a.html")) == 9
+@pytest.mark.parametrize("clock", [Calendar(DAY_S), Recordings(["a.wav"])])
+def test_one_point_is_enough_for_a_chart(tmp_path, clock):
+    curves = {"times": [DAY_S], "values": {"level_g": [0.05], "outer_db": [1]}}
+    drawn = charts(page_of(tmp_path, clock, made.state(), curves=curves))
+    assert len(drawn) == 3
+    assert all(chart["x"]["range"][0] < chart["x"]["range"][1] for chart in drawn.values())
 
 
-def test_pooled_rapids_that_name_the_nut_are_drawn_with_no_direction_or_profile(tmp_path, healthy):
-    pooled = replace(healthy[0], judgement=replace(healthy[0].judgement, profile=None))
-    evidence = {"order": 9.24, "nut_db": 14.2, "bearing_db": 1.0, "screw_db": None}
-    fields = {"verdict": "abnormal", "component": "nut", "moves": 12, "direction": None}
-    stroke = shown(pooled, evidence=evidence, **fields)
-    axis = AxisReport("x", source="usb", state="abnormal", component="nut", strokes=[stroke])
-    axis.points = [stroke_point(1, pooled)._replace(direction=None)]
-    axis.component_points = [ComponentPoint.of(1, stroke.message)]
-    write_report(Report("vmc", Calendar(1), [axis]), page := tmp_path / "a.html")
-
-    assert "Replace the ball nut" in words(page)
-    assert "12 rapid moves" in words(page)
-    assert "nut 14 dB" in words(page)
+def test_pooled_rapids_that_name_the_nut_are_drawn_and_ask_for_the_test_cycle(tmp_path):
+    evidence = made.evidence(order=9.24, nut_db=14.2, bearing_db=1.0)
+    named = {"verdict": "abnormal", "component": "nut", "evidence": evidence}
+    spectrum = {"orders": (0, 30), "band_hz": (1000, 2000), "now_db": [0] * 300}
+    page = page_of(
+        tmp_path,
+        Calendar(made.TIME.timestamp()),
+        made.state(state="abnormal", component="nut"),
+        curves={"times": [1.8e9], "values": {"nut_db": [14], "bearing_db": [1]}},
+        strokes=[{"stroke": made.stroke(moves=12, direction=None, **named), "spectrum": spectrum}],
+    )
+    for said in (
+        "Replace the ball nut",
+        "12 rapid moves",
+        "nut 14 dB",
+        "run the test cycle to measure",
+    ):
+        assert said in words(page)
     assert labels(charts(page)["Signs of each component"]) == {"", "near bearing", "nut"}
     assert "new impacts 9.24" in labels(charts(page)["Knocks by their rate"])

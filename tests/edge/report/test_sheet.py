@@ -5,7 +5,8 @@ import pytest
 
 from benchmarks.histories import DAY_S, write_config
 from edge.errors import UsageError
-from edge.report.sheet import open_sheet
+from edge.report.sheet import open_sheet, stroke_row
+from tests.edge import made
 from tests.edge.report.reading import feedmon, rows
 
 
@@ -36,7 +37,9 @@ def test_the_history_exports_in_order_and_outlasts_thinning(tmp_path, failing):
 )
 def test_a_formula_stays_text_and_numbers_stay_numbers(tmp_path, text, cell):
     with open_sheet(tmp_path / "a.csv") as add:
-        add({"file": text, "direction": "-", "evidence": {"outer_db": -1.5}})
+        add(
+            stroke_row(made.stroke(file=text, direction="-", evidence=made.evidence(outer_db=-1.5)))
+        )
     (row,) = rows(tmp_path / "a.csv")
     assert (row["file"], row["direction"], row["outer_db"]) == (cell, "minus", "-1.5")
 
@@ -57,7 +60,8 @@ def test_only_an_earlier_export_is_replaced_and_only_by_a_whole_one(tmp_path):
 
 def test_a_row_names_its_components(tmp_path):
     with open_sheet(tmp_path / "a.csv") as add:
-        add({"candidates": ["nut", "screw"], "moves": 9, "evidence": {"nut_db": 7.5, "order": 9.2}})
+        evidence = made.evidence(nut_db=7.5, order=9.2)
+        add(stroke_row(made.stroke(candidates=["nut", "screw"], moves=9, evidence=evidence)))
     (row,) = rows(tmp_path / "a.csv")
     columns = ("component", "candidates", "nut_db", "order", "moves")
     assert [row[column] for column in columns] == ["", "nut screw", "7.5", "9.2", "9"]

@@ -65,7 +65,7 @@ def test_a_trial_leaves_a_live_alarm_alone(machine, mes, broker):
     assert retained(broker)["feedmon/vmc/x/state"] == before[0]
     machine.replay(moves(2), kind="nidaq")
     after = retained(broker)
-    assert set(after) == {"feedmon/vmc/status", "feedmon/vmc/x/state"}
+    assert set(after) == {"feedmon/vmc/status", "feedmon/vmc/x/state", "feedmon/vmc/x/summary"}
     for field in ("state", "since", "ack"):
         assert after["feedmon/vmc/x/state"][field] == before[0][field]
 
@@ -219,7 +219,11 @@ def test_a_renamed_machine_clears_its_old_topics_unless_another_has_taken_them(m
     machine.replay(moves(6))
     renamed(machine, '"vmc"', '"mill"')
     machine.replay()
-    assert set(retained(broker)) == {"feedmon/mill/status", "feedmon/mill/x/state"}
+    assert set(retained(broker)) == {
+        "feedmon/mill/status",
+        "feedmon/mill/x/state",
+        "feedmon/mill/x/summary",
+    }
     with Subscriber(broker.url) as other:
         state = json.dumps({"time": "2999-01-01T00:00:00Z"})
         other.client.publish("feedmon/vmc/x/state", state, 1, True).wait_for_publish()

@@ -9,10 +9,10 @@ from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.settings import MqttSettings
-from edge.console.message import Malformed, Message, excerpt
-from edge.console.retained_topics import RetainedTopics
 from edge.errors import ServiceError
 from edge.mqtt.client import BrokerError, close, connect
+from edge.subscriber.heard import Heard, Malformed, excerpt
+from edge.subscriber.retained_topics import RetainedTopics
 
 _RETRY_S = 0.25
 # AWS IoT takes no more filters in one packet.
@@ -32,7 +32,7 @@ class ConnectionChange:
     up: bool
 
 
-News = Message | Ignored | ConnectionChange
+News = Heard | Ignored | ConnectionChange
 
 
 class Subscription:
@@ -41,9 +41,11 @@ class Subscription:
     def __init__(self, settings: MqttSettings, machines: list[str], remember: bool = True) -> None:
         """No `machines` means all. `remember`: keep their names on disk for the next run."""
         self.url, self.machines = settings.url, machines
-        self._settings = settings
+        self.settings = settings
         self._retained = RetainedTopics(settings, machines, remember)
         self.topics = f"{settings.prefix}/{machines[0] + '/' if machines else ''}#"
+        # The last levels of topics that are not worth parsing.
+        self.unwanted: tuple[str, ...] = ()
         # Why there is no connection.
         self.trouble: str | None = None
         self._client: Client | None = None
@@ -65,6 +67,9 @@ class Subscription:
         if self._client:
             self._client.disconnect()
             close(self._client)
+
+    def wants(self, machine: str) -> bool:
+        return not self.machines or machine in self.machines
 
     def listen(self, seconds: float) -> list[News]:
         """What happens in the next so many seconds."""
@@ -92,12 +97,12 @@ class Subscription:
         return news
 
     def _connect(self) -> None:
-        client = self._client = connect(self._settings)
+        client = self._client = connect(self.settings)
         client.on_message = self._on_message
         client.on_subscribe = self._on_subscribe
         self.trouble = None
         self._retained.connected()
-        prefix = self._settings.prefix
+        prefix = self.settings.prefix
         # Statuses first, so that no retained state is shown before its monitor's `offline`.
         statuses = [f"{prefix}/{machine}/status" for machine in self.machines or ["+"]]
         # Not by level, since RabbitMQ takes a name with a dot for two.
@@ -126,11 +131,12 @@ class Subscription:
 
     def _on_message(self, _client: Client, _data: Any, raw: MQTTMessage) -> None:
         topic = raw.topic if raw.payload else self._retained.as_sent(raw.topic)
+        if topic.rpartition("/")[2] in self.unwanted:
+            return
         try:
-            message = Message.parse(self._settings.prefix, topic, bytes(raw.payload), raw.retain)
+            heard = Heard.parse(self.settings.prefix, topic, bytes(raw.payload), raw.retain)
         except Malformed as error:
             self._news.append(Ignored(excerpt(raw.topic), str(error)))
             return
-        wanted = message and (not self.machines or message.machine in self.machines)
-        if message and wanted and self._retained.is_news(message):
-            self._news.append(message)
+        if heard and self.wants(heard.machine) and self._retained.is_news(heard):
+            self._news.append(heard)

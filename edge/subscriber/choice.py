@@ -1,21 +1,13 @@
-"""`feedmon tail`: which broker and machines to follow, and in which view."""
+"""Which broker and machines a command follows."""
 
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from edge.config.settings import MqttSettings
-from edge.console.subscription import Subscription
-from edge.console.views import (
-    follow,
-    has_screen,
-    show_json,
-    show_lines,
-    show_screen,
-    take_over_process,
-)
 from edge.errors import UsageError
 from edge.mqtt.topics import is_level
+from edge.subscriber.subscription import Subscription
 
 
 def choose_subscription(
@@ -42,16 +34,3 @@ def choose_subscription(
         cause = problem["msg"].removeprefix("Value error, ")
         login = ", in a configuration given with --config" if "login" in cause else ""
         raise UsageError(f"--{problem['loc'][0]} {cause}{login}") from None
-
-
-def run_tail(subscription: Subscription, as_json: bool) -> None:
-    with subscription:
-        stop = take_over_process()
-        ticks = follow(subscription, until=lambda _: stop.is_set())
-        if as_json:
-            show_json(ticks)
-        elif has_screen():
-            waiting = f"Nothing heard on {subscription.topics} yet. Is `feedmon run` running?"
-            show_screen(ticks, f"feedmon  {subscription.url}", waiting)
-        else:
-            show_lines(ticks)

@@ -11,11 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge.config.settings import MqttSettings
-from edge.console.message import Message
+from edge.messages import StatusMessage
 from edge.mqtt.topics import is_level, topic_key
+from edge.subscriber.heard import Heard
 from models.files import replacing
 
-MOST_TOPICS = 20_000
+MOST_TOPICS = 40_000
 _MOST_AXES = 64
 # For a broker that does send them unasked.
 _SETTLE_S = 0.5
@@ -39,28 +40,29 @@ class RetainedTopics:
         self._unasked, self._heard = set(self._known), set()
         self._ask_at = time.monotonic() + _SETTLE_S
 
-    def is_news(self, message: Message) -> bool:
+    def is_news(self, heard: Heard) -> bool:
         """Takes note of it. False for the broker's copy of what has been heard already."""
         # A name that could not be shown as it is cannot be asked for either.
-        if message.kind not in ("status", "state") or not is_level(message.machine):
+        if heard.leaf in ("stroke", "event") or not is_level(heard.machine):
             return True
-        root = f"{self._prefix}/{message.machine}"
-        topic = f"{root}/{message.axis}/state" if message.axis else f"{root}/status"
-        if message.fields is None:
+        root = f"{self._prefix}/{heard.machine}"
+        topic = "/".join(filter(None, (root, heard.axis, heard.leaf)))
+        if heard.message is None:
             self._known.pop(topic_key(topic), None)
-            if message.axis is None:
-                self._machines.discard(message.machine)
+            if not heard.axis:
+                self._machines.discard(heard.machine)
                 self._unsaved = True
             return True
-        repeated = message.retained and topic in self._heard
+        repeated = heard.retained and topic in self._heard
         if self._add(topic):
             self._heard.add(topic)
-        if self._add(f"{root}/status") and message.machine not in self._machines:
-            self._machines.add(message.machine)
+        if self._add(f"{root}/status") and heard.machine not in self._machines:
+            self._machines.add(heard.machine)
             self._unsaved = True
-        for axis in message.fields.texts("axes", _MOST_AXES):
-            if is_level(axis):
-                self._add(f"{root}/{axis}/state")
+        axes = heard.message.axes if isinstance(heard.message, StatusMessage) else [heard.axis]
+        for axis in filter(is_level, axes[:_MOST_AXES]):
+            self._add(f"{root}/{axis}/state")
+            self._add(f"{root}/{axis}/summary")
         return not repeated
 
     def as_sent(self, topic: str) -> str:
@@ -101,9 +103,13 @@ class RetainedTopics:
         return set()
 
 
+def plant_name(settings: MqttSettings) -> str:
+    """For the files that are kept of a broker's plant."""
+    return hashlib.sha256(f"{settings.url} {settings.prefix}".encode()).hexdigest()[:16]
+
+
 def _cache_path(settings: MqttSettings) -> Path | None:
-    name = hashlib.sha256(f"{settings.url} {settings.prefix}".encode()).hexdigest()[:16]
     with suppress(RuntimeError):  # A user with no home.
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        return folder / "feedmon" / f"machines-{name}.txt"
+        return folder / "feedmon" / f"machines-{plant_name(settings)}.txt"
     return None

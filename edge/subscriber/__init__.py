@@ -1,0 +1,1 @@
+"""The plant as a broker tells of it, for `tail` and `web` alike."""
