@@ -32,10 +32,10 @@ from edge.text import moment
 from models.diagnosis.commissioning import Commissioning
 from models.diagnosis.impact_meter import ImpactMeter
 from models.diagnosis.judge import Judge
+from models.diagnosis.learning import commission
 from models.impact_size import SizeOf
 from models.inference.load import load_network
 from models.physics.components import Mechanics
-from models.training.adaptation import commission
 
 HOUR_S, DAY_S = 3600, 86_400
 MECHANICS = Mechanics(DEFAULT_ORDERS)
@@ -44,10 +44,7 @@ MECHANICS = Mechanics(DEFAULT_ORDERS)
 @functools.cache
 def _commissioning() -> Commissioning:
     cuts = extract_strokes(simulate(moves=6, seed=99), "x", 10)
-    # The report needs the baseline, and hardly the adapted network.
-    return commission(
-        [cut.stroke for cut in cuts if isinstance(cut, ExtractedStroke)], MECHANICS, steps=1
-    )
+    return commission([cut.stroke for cut in cuts if isinstance(cut, ExtractedStroke)], MECHANICS)
 
 
 def commissioned_cell() -> Pipeline:

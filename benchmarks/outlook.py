@@ -18,9 +18,9 @@ from edge.pipeline.axis import AxisSetup
 from edge.pipeline.pipeline import Pipeline
 from edge.text import moment
 from models.diagnosis.baseline_collector import BaselineCollector
+from models.diagnosis.learning import learn
 from models.physics.bearing import Orders
 from models.physics.catalogue import find_bearing
-from models.training.adaptation import learn
 
 START = moment(1.8e9)
 BEARING = find_bearing("6205")

@@ -106,7 +106,7 @@ def _run_daemon(config: Config, halt: threading.Event) -> None:
     from edge.pipeline.extractor import extract_strokes
     from edge.service.daemon import run_daemon
     from models.diagnosis.commissioning import save_commissioning
-    from models.training.adaptation import commission
+    from models.diagnosis.learning import commission
 
     axis = config.axes["x"]
     running = simulate("x", axis.mechanics.orders, moves=_HEALTHY_STROKES, seed=1)

@@ -156,17 +156,8 @@ def _choose(config: Config, name: str) -> tuple[Model, Baseline | None, str | No
         )
         problem = f"its commissioning {found.words}{effect}; run `feedmon {how}"
         learnt = learnt if found.slight else None
-    # With the shipped network, all axes share one copy, and gain from each new release of it.
-    if learnt is None or axis.model or not learnt.adapted:
-        return load_model(axis.model or SHIPPED_MODEL), learnt.baseline if learnt else None, problem
-    if learnt.orders == axis.orders:
-        return learnt.model, learnt.baseline, problem
-    # The baseline holds for any bearing, but the network was fitted to the old orders.
-    problem = (
-        "its `bearing` has changed since it was commissioned, so the shipped model judges it; "
-        "run `feedmon commission` again"
-    )
-    return load_model(SHIPPED_MODEL), learnt.baseline, problem
+    # All axes share one copy of the shipped network, and gain from each new release of it.
+    return load_model(axis.model or SHIPPED_MODEL), learnt.baseline if learnt else None, problem
 
 
 def shipped_judge(bearing: Orders | BearingType | None, model_path: Path | None = None) -> Judge:

@@ -32,11 +32,10 @@ TRIALS = {
 
 def main(
     names: Annotated[list[str] | None, typer.Argument(help=", ".join(TRIALS))] = None,
-    steps: int = 0,
 ) -> None:
     for name in names or TRIALS:
         print(f"\n{name}\n\n| | {' | '.join(OPINIONS)} |\n|---|---|---|---|")
-        for words, figures in TRIALS[name](Judges(steps)):
+        for words, figures in TRIALS[name](Judges()):
             print(f"| {words} | {' | '.join(map(str, figures))} |", flush=True)
 
 

@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +22,12 @@ from edge.text import moment
 from models import reasons
 from models.diagnosis.judge import Judge
 from models.diagnosis.judgement import Judgement, Sign
+from models.diagnosis.learning import commission
 from models.diagnosis.memory import StrokeMemory
 from models.inference.load import load_network
 from models.physics.bearing import Orders
 from models.physics.components import Mechanics
 from models.stroke import Samples, Stroke
-from models.training.adaptation import commission
 from models.verdicts import FAULTS, PARTS, Verdict, parts_of
 
 OPINIONS = ("Network alone", "Evidence alone", "Joined")
@@ -66,13 +66,10 @@ def strokes_from(samples: Samples, rate_hz: float, rpm: float) -> list[Stroke]:
     return list(strokes_in([Block(0, rate_hz, {"x": track}, rpm=rpm)]))
 
 
-@dataclass
 class Judges:
-    steps: int
-
     def commissioned(self, healthy: Iterable[Stroke], known: Orders | Mechanics) -> Judge:
         mechanics = known if isinstance(known, Mechanics) else Mechanics(known)
-        learnt = commission(healthy, mechanics, self.steps)
+        learnt = commission(healthy, mechanics)
         if learnt.model.id not in _NETWORKS:
             _NETWORKS[learnt.model.id] = load_network(learnt.model)
         return Judge(learnt.model, _NETWORKS[learnt.model.id], mechanics, learnt.baseline)

@@ -8,7 +8,7 @@ from edge.config import load_config
 from edge.judges import commissioning_path
 from edge.lab.bench import axis
 from models.diagnosis.commissioning import save_commissioning
-from models.training.adaptation import commission
+from models.diagnosis.learning import commission
 
 _AXIS = f"""
 [axes.{{name}}]

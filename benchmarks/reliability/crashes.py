@@ -21,10 +21,10 @@ from edge.errors import ServiceError, UsageError
 from edge.history.reader import read_history
 from edge.service.state_dir import acknowledge
 from models.diagnosis.commissioning import Origin, save_commissioning
+from models.diagnosis.learning import commission
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
 from models.stroke import Stroke
-from models.training.adaptation import commission
 from tests.edge.broker import Broker, Subscriber, mosquitto, wait_for
 from tests.edge.service.network import Relay
 from tests.simulated import simulate_track

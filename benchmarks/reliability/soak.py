@@ -57,7 +57,7 @@ def soak(folder, broker, hours, settled_hours):
     machine = Machine(folder, broker.url, False, axis="debounce = { latch = false }", more=history)
     recordings, seconds = record(folder, machine.config.axes["x"].orders)
     # In another process, or memory that it frees would hide a leak here.
-    command = ["commission", "--config", machine.path, "--steps", "1", recordings[0].path]
+    command = ["commission", "--config", machine.path, recordings[0].path]
     subprocess.run([Path(sys.executable).with_name("feedmon"), *command], check=True, stdout=2)
     rounds = -int(-hours * 3600 // seconds)
     first = 2**32 - round(rounds * seconds * RATE_HZ / 2)

@@ -37,11 +37,11 @@ from models.diagnosis.commissioning import (
 )
 from models.diagnosis.judge import Judge
 from models.diagnosis.known_damage import KnownDamage
+from models.diagnosis.learning import learn, weakest_fault_db
 from models.errors import ModelError
 from models.files import replace_file
 from models.inference.load import load_network
 from models.physics.components import Mechanics
-from models.training.adaptation import learn, weakest_fault_db
 from models.verdicts import FAULTS, Accepted
 
 
@@ -72,7 +72,6 @@ def commission_axes(
     add: bool,
     accepted: tuple[Accepted, ...],
     seconds: float | None,
-    steps: int,
 ) -> tuple[list[str], list[ModelError]]:
     """The summary's lines, and why any axis was refused. Nothing is stored until the very end."""
     recordings = chain.from_iterable(axes.values())
@@ -112,7 +111,7 @@ def commission_axes(
             with refusing(each.axis):
                 if each.refusal:
                     raise each.refusal
-                learnt[each.axis] = _learn(start, collectors[each.axis], mechanics, steps)
+                learnt[each.axis] = _learn(start, collectors[each.axis], mechanics)
     lines: list[str] = []
     for axis, (found, said) in learnt.items():
         with refusing(axis):
@@ -158,12 +157,12 @@ def _heard(axis: Gathering) -> str:
 
 
 def _learn(
-    start: _Start, collector: CheckedCollector, mechanics: Mechanics, steps: int
+    start: _Start, collector: CheckedCollector, mechanics: Mechanics
 ) -> tuple[Commissioning, list[str]]:
     """With its summary."""
     speeds, last, accepted = collector.finish(), start.last, start.accepted
     comparison = compared(start.axis, speeds, last, accepted, add=bool(start.earlier))
-    learnt = learn(speeds, mechanics.orders, start.earlier, steps)
+    learnt = learn(speeds, mechanics.orders, start.earlier)
     judge = Judge(learnt.model, load_network(learnt.model, "cpu"), mechanics, learnt.baseline)
     steady = [speed.strokes for speed in speeds if not speed.pooled]
     tried = [strokes[i % len(strokes)][0] for i in range(3) for strokes in steady]

@@ -10,8 +10,8 @@ from edge.pipeline.extractor import extract_strokes
 from edge.sentences import say
 from models.diagnosis.baseline import Baseline
 from models.diagnosis.baseline_collector import BaselineCollector
+from models.diagnosis.learning import learn
 from models.errors import ModelError
-from models.training.adaptation import learn
 
 
 def learn_baseline(blocks: Iterable[Block], axis: str, setup: AxisSetup, force: bool) -> Baseline:

@@ -1,4 +1,4 @@
-"""A commissioning on disk: one model file, so that baseline and network change together."""
+"""A commissioning on disk: a model file that also holds the baseline."""
 
 import math
 from dataclasses import asdict, dataclass, replace
@@ -62,17 +62,12 @@ class Origin:
 class Commissioning:
     model: Model
     baseline: Baseline
-    # The bearing that the network was adapted to.
+    # Of the bearing under the sensor.
     orders: Orders | None
     # Healthy running, for each of the baseline's sounds.
     samples: tuple[tuple[Excerpt, ...], ...]
     # None from version 0.1.0.
     origin: Origin | None = None
-
-    @property
-    def adapted(self) -> bool:
-        """Whether its network is this axis's own, and not just a copy of the shipped one."""
-        return "from_model" in self.model.info.trained_on
 
     def excerpts(self) -> list[Excerpt]:
         return [

@@ -11,6 +11,7 @@ from models.diagnosis.baseline import Baseline
 from models.diagnosis.baseline_collector import BaselineCollector
 from models.diagnosis.judge import Judge
 from models.diagnosis.judgement import Judgement
+from models.diagnosis.learning import learn
 from models.evaluation.protocols import Fold
 from models.evaluation.results import Exhibit, TrialResults
 from models.evaluation.scores import Answer
@@ -19,7 +20,6 @@ from models.modelfile import Model, load_model
 from models.physics.components import Mechanics
 from models.shipped import SHIPPED_MODEL
 from models.stroke import RATE_HZ, Stroke
-from models.training.adaptation import learn
 from models.training.clips import Clip
 from models.verdicts import Verdict
 
@@ -51,9 +51,7 @@ class JudgeTrials:
         """`advance` is given shares of one fold as they are done. `seed` is only the noise's."""
         findings, generator = TrialResults(), np.random.default_rng(seed)
         for fold in folds:
-            # Commissioning is most of the work.
-            share = 0.8 if fold.train else 0.0
-            model, baseline = self._prepare(fold, advance, share)
+            model, baseline = self._prepare(fold)
             judge = Judge(model, load_network(model, self.device), self.mechanics, baseline)
             tested = [(name, clip) for name, clips in fold.tests.items() for clip in clips]
             for name, clip in tested:
@@ -63,27 +61,18 @@ class JudgeTrials:
                     findings.answers.extend(
                         Answer(reader, *case, said) for reader, said in _readings(found).items()
                     )
-                advance((1 - share) / len(tested))
+                advance(1 / len(tested))
             if fold is folds[0]:
                 findings.exhibit = _exhibit(fold.name, model, judge, [clip for _, clip in tested])
         return findings
 
-    def _prepare(
-        self, fold: Fold, advance: Callable[[float], None], share: float
-    ) -> tuple[Model, Baseline | None]:
+    def _prepare(self, fold: Fold) -> tuple[Model, Baseline | None]:
         if not fold.train:
             return load_model(self.model_path or SHIPPED_MODEL), None
         collector = BaselineCollector(self.mechanics)
         for clip in fold.train:
             collector.add(clip.stroke, clip.recording)
-        shown = 0.0
-
-        def progress(done: float) -> None:
-            nonlocal shown
-            advance(share * (done - shown))
-            shown = done
-
-        learnt = learn(collector.finish(), self.mechanics.orders, progress=progress)
+        learnt = learn(collector.finish(), self.mechanics.orders)
         return learnt.model, learnt.baseline
 
 

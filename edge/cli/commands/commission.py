@@ -37,9 +37,6 @@ def commission(
             help="Live: how long to listen once it moves. [default: the cycle, or 80]",
         ),
     ] = None,
-    steps: Annotated[
-        int, typer.Option(min=0, help="Also adapt the network to this axis, in so many steps.")
-    ] = 0,
 ) -> None:
     """Learn the healthy axes, from recordings or, with none given, live."""
     from edge.config import load_config
@@ -56,9 +53,7 @@ def commission(
     from edge.commissioning.run import choose_axes, commission_axes
 
     axes = choose_axes(settings, axis, recordings)
-    lines, refusals = commission_axes(
-        settings, axes, add=add, accepted=accepted, seconds=seconds, steps=steps
-    )
+    lines, refusals = commission_axes(settings, axes, add=add, accepted=accepted, seconds=seconds)
     for line in lines:
         print(line)
     if refusals:

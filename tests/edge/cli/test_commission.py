@@ -44,7 +44,7 @@ def recording(folder, name, **settings):
 
 
 def commission(feedmon, config, *arguments):
-    return feedmon("commission", "--config", config, "--steps", 1, *arguments)
+    return feedmon("commission", "--config", config, *arguments)
 
 
 def test_the_summary_gives_speeds_and_sensitivity_and_analyze_uses_the_baseline(feedmon, config):
@@ -99,14 +99,12 @@ def test_add_needs_something_to_add_to(feedmon, config):
     assert "leave out --add" in errors
 
 
-def test_a_changed_bearing_keeps_the_baseline_but_not_the_adapted_network(feedmon, config, caplog):
+def test_a_changed_bearing_keeps_the_baseline(feedmon, config):
     commission(feedmon, config, recording(config.parent, "healthy.wav"), "--rpm", 600)
     shipped = shipped_judge(None).model_id
-    assert load_judges(load_config(config))["x"].model_id != shipped
     config.write_text(CONFIG.format(bearing="6203"))
     judge = load_judges(load_config(config))["x"]
     assert (judge.model_id, judge.commissioned) == (shipped, True)
-    assert "commission" in caplog.text
 
 
 LIVE = """driver = "nidaq"

@@ -9,12 +9,12 @@ from edge.cli.app import main
 from edge.config import load_config
 from edge.judges import commissioning_path
 from edge.lab import train
+from models.diagnosis import learning as commissioning
 from models.diagnosis.commissioning import save_commissioning
 from models.modelfile import load_model
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
 from models.stroke import Stroke
-from models.training import adaptation as commissioning
 from models.training import checkpoint, refine
 from tests.models.training.made_up import RINGS_HZ, vibration
 from tests.simulated import simulate_track
@@ -66,12 +66,6 @@ def axis(tmp_path_factory):
         f"{HEADER}healthy.wav,healthy,600,,\nouter_race.wav,outer_race,600,,\n"
     )
     return folder
-
-
-@pytest.fixture
-def brief_commissioning(monkeypatch):
-    adapt = commissioning.adapt
-    monkeypatch.setattr(commissioning, "adapt", lambda *given: adapt(*given[:3], 1, *given[4:]))
 
 
 def by_reader(printed, snr_db=None):
@@ -143,7 +137,7 @@ def test_training_from_a_commissioned_model_keeps_its_classes_and_input(
 
     accel_g, _ = soundfile.read(axis / "healthy.wav", dtype="float32")
     start = commissioning.commission(
-        [Stroke(accel_g, accel_g, 1e4, 600)], Mechanics(find_bearing("6205")), 0
+        [Stroke(accel_g, accel_g, 1e4, 600)], Mechanics(find_bearing("6205"))
     )
     path = commissioning_path(load_config(tmp_path / "c.toml"), "x")
     save_commissioning(start, path)
@@ -160,9 +154,7 @@ def test_training_from_a_commissioned_model_keeps_its_classes_and_input(
     assert 0 < change.max() < 0.01
 
 
-def test_plain_evaluation_commissions_on_healthy_running_and_scores_three_ways(
-    feedmon, axis, brief_commissioning
-):
+def test_plain_evaluation_commissions_on_healthy_running_and_scores_three_ways(feedmon, axis):
     printed = feedmon(f"evaluate --manifest {axis}/m.csv --bearing 6205 --json --snr -40")
     assert json.loads(printed.out)["folds"] == [
         {"fold": "fold 1", "learnt": ["healthy"], "tested": ["healthy", "outer_race"]}

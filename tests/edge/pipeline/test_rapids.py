@@ -11,9 +11,9 @@ from edge.pipeline.outgoing import stroke_message
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.rapids import MOST_RAPIDS
 from models.diagnosis.judge import Judge
+from models.diagnosis.learning import commission
 from models.physics.components import Mechanics
 from models.stroke import PooledRapids
-from models.training.adaptation import commission
 from models.verdicts import FAULTS
 from tests.edge.pipeline.rig import blocks, changes, judged, skips
 from tests.models.diagnosis.axis import BEARING, judge, strokes, strokes_in

@@ -10,9 +10,9 @@ from edge.pipeline.axis import AxisSetup
 from edge.pipeline.extractor import extract_strokes
 from edge.pipeline.pipeline import Pipeline
 from models.diagnosis.judge import Judge
+from models.diagnosis.learning import commission
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
-from models.training.adaptation import commission
 from models.verdicts import PARTS
 from tests.edge.pipeline.rig import RATE, blocks, changes, judged, verdicts
 from tests.simulated import simulate_track
@@ -41,7 +41,7 @@ def test_cross_talk_of_minus_10_db_names_no_part_on_the_healthy_axis(judge):
 def test_a_commissioned_axis_stays_healthy_over_60_hours_off_and_a_cold_start(judge):
     warm = list(simulate(orders=ORDERS, moves=6))
     learnt = commission(
-        [found.stroke for found in extract_strokes(warm, "x", 10)], Mechanics(ORDERS), steps=1
+        [found.stroke for found in extract_strokes(warm, "x", 10)], Mechanics(ORDERS)
     )
     pipeline = Pipeline(
         {"x": AxisSetup(Judge(learnt.model, judge.network, Mechanics(ORDERS), learnt.baseline), 10)}

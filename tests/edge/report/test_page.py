@@ -101,7 +101,7 @@ def test_the_ims_failure_shows_its_onset_and_rising_severity(tmp_path, data):
     orders = "{ outer = 7.09, inner = 8.91, ball = 4.20 }"
     config.write_text(config.read_text().replace('"6205"', orders))
     files, page = sorted((data / "ims").glob("*.wav")), tmp_path / "ims.html"
-    feedmon("commission", *files[:21], "--rpm", 2000, "--config", config, "--steps", 1)
+    feedmon("commission", *files[:21], "--rpm", 2000, "--config", config)
     feedmon("analyze", *files[90:], "--rpm", 2000, "--config", config, "--report", page)
 
     text = words(page)

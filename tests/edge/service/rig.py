@@ -19,9 +19,9 @@ from edge.messages import Message
 from edge.pipeline.extractor import extract_strokes
 from edge.service.daemon import run_daemon
 from models.diagnosis.commissioning import Origin, save_commissioning
+from models.diagnosis.learning import commission
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
-from models.training.adaptation import commission
 from tests.edge import made
 from tests.edge.broker import wait_for
 

@@ -14,7 +14,7 @@ def test_a_new_commissioning_is_taken_up_and_clears_no_alarm(broker, mes, tmp_pa
             writer.write(block)
     with machine.running():
         machine.play(moves(6, "outer_race"))
-        options = {"add": False, "force": False, "seconds": 0, "steps": 0}
+        options = {"add": False, "accepted": (), "seconds": 0}
         commission_axes(machine.config, {"x": [Recording(healthy)]}, **options)
         assert mes.wait("state", commissioned=True)["state"] == "outer_race"
 

@@ -6,12 +6,11 @@ import pytest
 from models.diagnosis import commissioning as stored
 from models.diagnosis.commissioning import load_commissioning, save_commissioning
 from models.diagnosis.judge import Judge
+from models.diagnosis.learning import commission, learn
 from models.errors import ModelError
 from models.inference.load import load_network
-from models.modelfile import load_model
 from models.physics.components import Mechanics
 from models.shipped import SHIPPED_MODEL
-from models.training.adaptation import commission, learn
 from tests.models.diagnosis.axis import (
     BEARING,
     baseline_of,
@@ -25,19 +24,15 @@ from tests.models.diagnosis.axis import (
 
 @pytest.fixture(scope="module")
 def learnt():
-    return commission(strokes(moves=4, seed=0), Mechanics(BEARING), steps=1)
+    return commission(strokes(moves=4, seed=0), Mechanics(BEARING))
 
 
-def test_each_direction_gets_a_baseline_and_the_network_is_adapted(learnt):
+def test_each_direction_gets_a_baseline(learnt):
     points = learnt.baseline.sounds
     assert [(p.direction, round(p.rpm), p.strokes) for p in points] == [
         ("+", 600, 2),
         ("-", 600, 2),
     ]
-    shipped = load_model(SHIPPED_MODEL).weights
-    assert any(
-        not np.array_equal(shipped[name], array) for name, array in learnt.model.weights.items()
-    )
 
 
 def test_a_stored_commissioning_opens_whole(learnt, tmp_path):
@@ -66,7 +61,7 @@ def test_a_newer_format_and_a_plain_model_are_refused(learnt, tmp_path, monkeypa
 def test_adding_a_cold_run_and_a_new_speed_keeps_what_was_known(learnt):
     cold = [with_samples(s, s.accel_g * 2.5) for s in strokes(seed=2)]
     fast = strokes(feed_mm_s=230)
-    extended = learn(surveyed(cold + fast).finish(), BEARING, learnt, steps=1)
+    extended = learn(surveyed(cold + fast).finish(), BEARING, learnt)
     assert len(extended.baseline.sounds) == 4
 
     def verdicts(baseline):

@@ -8,10 +8,10 @@ from drivers.files.manifest import read_manifest
 from edge.sentences import say
 from models.diagnosis.commissioning import load_commissioning, save_commissioning
 from models.diagnosis.judge import Judge
+from models.diagnosis.learning import commission
 from models.modelfile import load_model, save_model
 from models.physics.components import Mechanics
 from models.stroke import RATE_HZ
-from models.training.adaptation import commission
 from tests.models.diagnosis.axis import BEARING, baseline_of, judge, strokes, with_samples
 from tests.models.diagnosis.test_recordings import read
 
