@@ -11,6 +11,7 @@ SPEED_POWER = 0.8
 class Size(NamedTuple):
     # Sizes by different measures cannot be compared.
     measure: Literal["lines", "place", "level"]
+    # 0 where they are lost in the noise.
     impacts_g: float
     # Over the size at which such a fault becomes plain on this axis.
     over_db: float

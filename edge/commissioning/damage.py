@@ -45,6 +45,7 @@ def measured(damage: Damage, strokes: Sequence[Stroke]) -> KnownDamage:
         for stroke in strokes
         if same_speed(stroke.rpm, rpm) and (damage.order or damage.span_mm)
         if (size := ImpactMeter(stroke, None).size(damage.order, damage.span_mm))
+        if size.impacts_g
     ]
     ways = {way: [size for own, size in sizes if own == way] for way, _ in sizes}
     return KnownDamage(

@@ -149,7 +149,7 @@ class Findings(BaseModel):
             if severity != finding.severity:
                 finding.severity = severity
                 worse.append(Update(finding, "worse"))
-            if own_db is not None:
+            if size:
                 for name, value in finding.growth.fields(severity, finding.highest_db).items():
                     setattr(finding, name, value)
             growths_db[finding.id] = finding.growth_db if own_db is None else own_db

@@ -60,7 +60,7 @@ class StrokeKind(BaseModel):
 
     def growth_db(self, rpm: float, size: Size) -> float:
         usual_g = self.start_g * (rpm / self.rpm) ** SPEED_POWER
-        return 20 * math.log10(size.impacts_g / usual_g + 1e-9)
+        return 20 * math.log10(size.impacts_g / usual_g)
 
 
 class Growth(BaseModel):
@@ -68,6 +68,8 @@ class Growth(BaseModel):
 
     kinds: list[StrokeKind] = []
     strokes: int = 0
+    # The last strokes in a row in which its impacts were lost in the noise.
+    unheard: int = 0
     # A fault that is loud when it is first heard has grown already.
     first_db: float = 0.0
     # The same for damage that was known at commissioning. It counts for the severity alone.
@@ -90,7 +92,8 @@ class Growth(BaseModel):
 
     def follow(self, heard: Heard, sizes: Sequence[Size]) -> None:
         """`sizes` are of strokes of one kind that have confirmed the finding."""
-        if self._kind(heard, sizes[-1]) or (len(sizes) < 2 and self.kinds):
+        sizes = [each for each in sizes if each.impacts_g]
+        if len(sizes) < (2 if self.kinds else 1) or self._kind(heard, sizes[-1]):
             return
         leading = self._leading
         own_db = median_low(leading.latest_db) if leading else 0.0
@@ -102,7 +105,7 @@ class Growth(BaseModel):
             rpm=heard.rpm,
             measure=usual.measure,
             baseline=heard.baseline,
-            start_g=max(usual.impacts_g, 1e-9) / 10 ** (own_db / 20),
+            start_g=usual.impacts_g / 10 ** (own_db / 20),
             latest_db=[],
             number=self.strokes,
         )
@@ -113,6 +116,9 @@ class Growth(BaseModel):
         """That stroke's own growth, if its kind is followed."""
         if not (kind := self._kind(heard, size)):
             return None
+        self.unheard = 0 if size.impacts_g else self.unheard + 1
+        if self.unheard:
+            return None
         db = round(kind.growth_db(heard.rpm, size), 2)
         self.strokes = kind.number = self.strokes + 1
         kind.latest_db = [*kind.latest_db, db][-_STROKES:]
@@ -122,12 +128,14 @@ class Growth(BaseModel):
     def fields(self, severity: Severity, highest_db: float | None) -> dict[str, Any]:
         """Those of a `Finding`, given what it has reached so far."""
         if (kind := self._leading) is None:
-            return {}
+            # It is too faint for a single stroke.
+            return {"growth_db": self._shown(0)}
         own_db = median_low(kind.latest_db)
         highest_db = max(highest_db or 0, self._shown(own_db))
         pace = Pace.of(self.course)
         trend: Trend = pace.trend(self.course) if pace else "too_early"
-        if trend != "growing" and own_db + self.first_db <= highest_db - _QUIET_DB:
+        halved = trend != "growing" and own_db + self.first_db <= highest_db - _QUIET_DB
+        if halved or self.unheard >= _RECENT:
             trend = "quiet"
         doubling_days = outlook = None
         if pace and trend == "growing":

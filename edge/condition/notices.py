@@ -1,10 +1,11 @@
 """Changes that are too small for an alarm, and when a rise in level no longer is."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import median
 
 from pydantic import BaseModel
 
+from edge.condition.running_in import RunningIn
 from edge.condition.setup import Way
 from edge.sentences import say
 from models import reasons
@@ -27,7 +28,7 @@ _RISES_DB = {"rising_impacts": 1.2, "rising_level": 2.0}
 _STROKES, _STROKES_A_DAY = 6, 15
 _DAYS_IN_A_ROW, _FIRST_DAYS = 3, 5
 _DAYS_KEPT = _DAYS_IN_A_ROW + _FIRST_DAYS
-# Cold grease makes a sound axis louder by up to this, and it is warm again within hours. So less
+# Cold grease makes a healthy axis louder by up to this, and it is warm again within hours. So less
 # is an alarm only if it is still there on the next day, whenever the test cycle then runs.
 COLD_DB, NEXT_DAY_S = 10.0, 18 * 3600
 
@@ -49,6 +50,7 @@ class Notices(BaseModel):
     usual: dict[str, float] = {}
     today: int = 0
     loud: dict[Way, LoudRun] = {}
+    running_in: RunningIn = RunningIn()
 
     def louder(self, way: Way, db: float, now_s: float, needed: int) -> bool:
         """Whether a stroke that is only louder counts towards an alarm."""
@@ -64,6 +66,11 @@ class Notices(BaseModel):
             self.loud.pop(each, None)
         if not self.loud:
             self.active.pop("louder_today", None)
+
+    def follow_down(self, levels_db: Sequence[float], now_s: float) -> None:
+        """A bearing does not lose so much in every band at once. A sensor may."""
+        if max(levels_db) > -_LIMITS["quieter_sensor"] and "quieter_sensor" not in self.active:
+            self.running_in.add(levels_db, now_s)
 
     def add(self, drift: Mapping[str, float], day: int) -> None:
         for code in _RISES_DB if day != self.today else ():

@@ -93,6 +93,11 @@ class AxisAlarm:
         return median_low(self._stored.levels_g) if self._stored.levels_g else self.setup.level_g
 
     @property
+    def quieter_db(self) -> list[float]:
+        """See `RunningIn`."""
+        return self._stored.notices.running_in.quieter_db
+
+    @property
     def findings(self) -> list[Finding]:
         """Copies, worst first."""
         return [each.public for each in self._stored.findings.raised]
@@ -186,6 +191,8 @@ class AxisAlarm:
         test = self.setup.is_test(way, stroke.travel)
         if judgement.drift:
             stored.notices.add(judgement.drift, int(self._now_s // 86_400))
+        if judgement.levels_db and test:
+            stored.notices.follow_down(judgement.levels_db, self._now_s)
         own_sound = way != "rapids" and judgement.obstacle in (None, "baseline")
 
         def size(damage: Damage | Sign) -> Size | None:

@@ -71,6 +71,7 @@ class Pipeline:
         for axis, *_, item in found:
             if isinstance(item, ExtractedStroke) and not item.fault:
                 with self._apart(axis):
+                    axis.judge.run_in(axis.alarm.quieter_db)
                     inputs = axis.judge.inputs(item.stroke)
                     batches.setdefault(id(axis.judge.network), []).append((axis, inputs))
         for batch in batches.values():

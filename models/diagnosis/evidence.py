@@ -163,13 +163,18 @@ def profile(reading: Reading) -> Profile | None:
     return Profile(travel_profile.centres_mm, level_db[level_db.max(axis=1).argmax()])
 
 
+def levels_db(reading: Reading) -> list[float]:
+    if reading.healthy is None or isinstance(reading.stroke, PooledRapids):
+        return []
+    each = zip(reading.measured.levels.total, reading.healthy.total_db, strict=False)
+    return [float(now_db - healthy_db) + reading.slack_db for now_db, healthy_db in each]
+
+
 def drift(reading: Reading, density: Samples, memory: StrokeMemory) -> dict[str, float]:
     """Measures of changes that are too small for an alarm, by the code of their notice."""
     stroke, healthy, measured = reading.stroke, reading.healthy, reading.measured
     if healthy is None or isinstance(stroke, PooledRapids):
         return {}
-    bands = min(len(measured.levels.total), len(healthy.total_db))
-    level_db = np.max(measured.levels.total[:bands] - healthy.total_db[:bands])
     # A tone that the healthy axis all but lacked must grow to matter beside the others.
     usual_g = healthy.tones_g + healthy.tones_g.max() / 4 + 1e-6
     tones = np.max(shaft_tones_g(stroke.accel_g, stroke.rpm) / usual_g)
@@ -182,7 +187,7 @@ def drift(reading: Reading, density: Samples, memory: StrokeMemory) -> dict[str,
         "rising_level": reading.level_rise_db - reading.slack_db,
         "misalignment": 20 * math.log10(tones + 1e-6) - 1.5 * reading.slack_db,
         "preload": 100 * resonance_shift(density, healthy.density),
-        "quieter_sensor": float(-level_db) - reading.slack_db,
+        "quieter_sensor": -max(levels_db(reading)),
     }
     # Any other move may start while a cut or a tool change still rings.
     travel, learnt = stroke.travel, healthy.travel_profile

@@ -18,14 +18,15 @@ from models.stroke import PROFILE_BIN_MM, Samples, Stroke
 from models.thresholds import SAME_PLACE_MM
 
 # Impacts this far under the rest of the vibration are plain in a single stroke.
-_PLAIN_DB = -8.0
+_PLAIN_DB = -9.0
 # A place is plain once it is this much louder than the rest of the travel.
 _PLAIN_PLACE_DB = 8.0
 # Slip smears a line over this share of its order, and a short stroke over this many bins.
 _SMEAR, _SMEAR_BINS = 0.012, 1.5
 _HARMONICS = (1, 2, 3)
-# A band counts once its line is so many deviations over the noise.
-_DEVIATIONS = 3.0
+# A band counts once its lines are so many deviations over the noise. With fewer, a loud band's
+# noise would now and then outweigh a quiet band's fault.
+_DEVIATIONS = 4.5
 # Of the sample rate; anti-alias filters take the rest.
 _USABLE = 0.48
 
@@ -82,10 +83,12 @@ class ImpactMeter:
 
     def _of_lines(self, order: float) -> Size | None:
         strikes, bins = order * self._stroke.turns, self._lines.shape[1]
-        heights = [self._line(n * strikes) for n in _HARMONICS if n * strikes < 0.7 * bins]
-        if not heights:
+        lines = [self._line(n * strikes) for n in _HARMONICS if n * strikes < 0.7 * bins]
+        if not lines:
             return None
-        own = max(heights)
+        over, variance = np.sum(lines, axis=0)
+        # The lines fade with the harmonic, so together they have about twice the first's power.
+        own = float(np.sqrt(over[over > _DEVIATIONS * np.sqrt(variance)] / 2).sum())
         whole = float(self._power.mean(axis=1).sum())
         # With no baseline, the quiet between the impacts stands for the healthy vibration.
         quiet = float(np.median(self._power, axis=1).sum()) / math.log(2)
@@ -93,19 +96,14 @@ class ImpactMeter:
         rest = rest if self._healthy is None else float(self._healthy.sum())
         return Size("lines", math.sqrt(own), _decibels(own / rest) - _PLAIN_DB)
 
-    def _line(self, strikes: float) -> float:
-        """The power of the impacts that it stands for, over all bands."""
+    def _line(self, strikes: float) -> tuple[Samples, Samples]:
+        """For each band, the line's power over the noise, and the variance of that."""
         off = np.abs(np.arange(min(self._lines.shape[1], int(1.4 * strikes) + 20)) - strikes)
         lines, inside = self._lines[:, : len(off)], off <= max(_SMEAR * strikes, _SMEAR_BINS)
         # Noise power in a bin is exponential, and its median is ln 2 of its mean.
         floor = np.median(lines[:, off <= max(0.3 * strikes, 16)], axis=1) / math.log(2)
-        own = lines[:, inside].sum(axis=1) - floor * inside.sum()
-        least = _DEVIATIONS * floor * math.sqrt(inside.sum()) + 1e-30
-        counted = own >= least
-        # What cannot be measured is given as the most that it could be, in the likeliest band.
-        return float(
-            np.sqrt(own[counted] if counted.any() else least[(own / least).argmax()]).sum()
-        )
+        floor = floor.astype(float)
+        return lines[:, inside].sum(axis=1) - floor * inside.sum(), floor**2 * inside.sum()
 
     def _of_place(self, span_mm: tuple[float, float]) -> Size | None:
         if (position_mm := self._stroke.position_mm) is None:

@@ -1,6 +1,7 @@
 """One axis's judge: a network, the axis's mechanics and, once commissioned, a baseline."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from weakref import ref
 
@@ -61,7 +62,8 @@ class Judge:
 
     def use_baseline(self, baseline: Baseline | None) -> None:
         """It starts afresh."""
-        self.baseline = baseline
+        self.baseline = self._learnt = baseline
+        self._quieter_db: Sequence[float] = ()
         nut = self.mechanics.nut or (baseline.nut_order(self.mechanics) if baseline else None)
         self._known = replace(self.mechanics, nut=nut)
         self.commissioned = baseline is not None
@@ -69,6 +71,11 @@ class Judge:
         self.commissioned_at = baseline.time if baseline else None
         self.memory = StrokeMemory()
         self._last: tuple[ref[Stroke], HealthySound | None, Samples] | None = None
+
+    def run_in(self, quieter_db: Sequence[float]) -> None:
+        """The healthy axis has got this much quieter in each band since it was commissioned."""
+        if self._learnt and any(quieter_db) and quieter_db != self._quieter_db:
+            self.baseline, self._quieter_db = self._learnt.quieter(quieter_db), quieter_db
 
     def inputs(self, stroke: Stroke) -> Samples:
         """For the network."""
@@ -128,6 +135,7 @@ class Judge:
             judgement,
             spectrum=figures.spectrum(reading, decision.found),
             profile=figures.profile(reading) if stroke.placed else None,
+            levels_db=figures.levels_db(reading) if sound else (),
             drift=figures.drift(reading, density, memory) if sound else {},
         )
 

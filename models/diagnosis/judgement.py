@@ -121,5 +121,7 @@ class Judgement:
     candidates: Sequence[Component] = ()
     # One for each fault that it shows, the leading one first. The fields above are of that one.
     signs: tuple[Sign, ...] = ()
+    # Of a stroke with no damage: each band's level over the baseline, at the most.
+    levels_db: Sequence[float] = ()
     # See `drift` in evidence.py.
     drift: dict[str, float] = field(default_factory=dict)

@@ -40,8 +40,8 @@ def test_the_ims_fault_is_slight_at_first_and_severe_long_before_its_end(
     assert first(strokes, "slight") < first(strokes, "moderate") <= first(strokes, "severe")
     assert 640 <= first(strokes, "severe") <= latest
     assert strokes[520]["time"].startswith("2026-01-01")
-    # From 545 to 690 its impacts grow by 6 dB, in 29 files.
-    assert strokes[690]["doubling_days"] == pytest.approx(29, rel=0.25)
+    # From 575 to 665 its impacts grow by 4 dB, in 18 files.
+    assert strokes[665]["doubling_days"] == pytest.approx(27, rel=0.25)
     assert (strokes[800]["severity"], strokes[800]["doubling_days"]) == ("severe", None)
 
 

@@ -115,3 +115,11 @@ def test_rapids_give_no_growth():
     alarm = fresh()
     vote(alarm, "ooo", "rapids", growth_db=20)
     assert (alarm.findings[0].growth_db, alarm.severity) == (None, "slight")
+
+
+def test_impacts_that_are_lost_in_the_noise_give_no_growth_and_once_heard_are_quiet():
+    alarm = healthy()
+    (faint,) = days(alarm, [-np.inf])
+    assert (faint.growth_db, faint.impacts_g, faint.trend) == (0, None, "too_early")
+    assert days(alarm, [-9, -7], 1)[-1].growth_db == 2
+    assert days(alarm, [-np.inf] * 5, 3, "hhh")[-1].trend == "quiet"

@@ -120,6 +120,9 @@ class PeakJudge:
         self.neighbours = []
         self.baseline = Baseline((), "2026-01-01T00:00:00+00:00")
 
+    def run_in(self, quieter_db):
+        pass
+
     def inputs(self, stroke):
         return sliding_window_view(stroke.accel_g, WINDOW)[::STEP]
 

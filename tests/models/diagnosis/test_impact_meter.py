@@ -38,3 +38,9 @@ def test_a_pit_is_measured_at_its_place_and_not_where_the_stroke_never_came():
         [6, 6], abs=1
     )
     assert meters[0].size(None, (900, 900)) is None
+
+
+def test_noise_has_no_size():
+    meters = [ImpactMeter(stroke(seed=seed, machine=seed), None) for seed in range(4)]
+    sizes = [meter.size(order, None) for meter in meters for order in (2.31, 3.567, 5.433, 7.7)]
+    assert {size.impacts_g for size in sizes} == {0}
