@@ -1,5 +1,6 @@
 """Hearing the test cycle with no position signal. Prints the figures of docs/accuracy.md."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Annotated
 
@@ -13,10 +14,12 @@ from drivers.sim.settings import SimSettings
 from drivers.sim.source import SimSource, simulate
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
+from edge.pipeline.hearing.tones import speed_ratio
 from edge.pipeline.results import SkippedMove
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
 from models.physics.cycle import Cycle
+from models.stroke import RATE_HZ
 from models.verdicts import FAULTS
 
 FAULT_KINDS = (None, None, "outer_race", "inner_race", "ball", "nut", "screw", "guide", "coupling")
@@ -78,6 +81,60 @@ def cycles(count: int = 100, idle_db: Annotated[list[float], typer.Option()] = (
         )
 
 
+def timed(cycle: Cycle, seed: int, **control):
+    """Of one cycle on a machine of its own: each judged speed's error, and the skips."""
+    moves = 2 + len(cycle.steps) + ("hold_at_s" in control)
+    settings = {"seed": seed, "machine": 3000 + seed, "moves": moves, "idle_db": -6} | control
+    blocks = list(simulate(cycle=cycle, **settings))
+    position_mm = np.concatenate([block.tracks["x"].position_mm for block in blocks])
+    errors, skips = [], []
+    for item in extract_strokes(without_position(blocks), "x", 10, cycle=cycle):
+        if isinstance(item, SkippedMove):
+            skips.append(item.reason)
+            continue
+        stop = round(item.clock_s * RATE_HZ)
+        travel_mm = position_mm[stop - len(item.stroke.accel_g) : stop]
+        right_way = (travel_mm[-1] > travel_mm[0]) == (item.stroke.direction == "+")
+        rpm = np.ptp(travel_mm) * 6 / item.stroke.seconds
+        errors.append(abs(item.stroke.rpm / rpm - 1) if right_way else np.inf)
+    return errors, skips
+
+
+CONTROLS = {
+    "Feed limit of 3000 to 5800": lambda rng: {"feed_limit_mm_min": rng.uniform(3000, 5800)},
+    "150% override, limit of 5000 to 8800": lambda rng: {
+        "override": 1.5,
+        "feed_limit_mm_min": rng.uniform(5000, 8800),
+    },
+    "Ramps of 0.5 to 2 s": lambda rng: {"ramp_s": rng.uniform(0.5, 2)},
+    "Ramps of 2 s, at 50 mm/s²": lambda rng: {"accel_mm_s2": 50},
+    "Dwells off by up to 0.4 s": lambda rng: {"dwell_scatter_s": 0.4},
+    "A feed hold of 0.2 to 60 s": lambda rng: {
+        "hold_at_s": rng.uniform(0, 74),
+        "hold_s": np.exp(rng.uniform(np.log(0.2), np.log(60))),
+    },
+}
+_AT_ONCE = [list(CONTROLS.values())[n] for n in (0, 2, 4, 5)]
+CONTROLS["All at once"] = lambda rng: {k: v for draw in _AT_ONCE for k, v in draw(rng).items()}
+
+
+def controls(count: int = 60, only: int | None = None) -> None:
+    """How real controls run the cycle."""
+    for name, draw in list(CONTROLS.items())[slice(only, None if only is None else only + 1)]:
+        runs = [
+            timed(Cycle("XYZ"[seed % 3], -560, 0), seed, **draw(np.random.default_rng([8, seed])))
+            for seed in range(count)
+        ]
+        errors = np.array([error for each, _ in runs for error in each])
+        print(
+            f"{name}: {sum(bool(each) for each, _ in runs)} of {count} judged, "
+            f"{sum('half_heard' in skips for _, skips in runs)} half heard, "
+            f"{len(errors) / count:.1f} legs each; {np.sum(errors > 0.02)} of {len(errors)} speeds "
+            f"off by over 2%, at most {errors.max():.1%}",
+            flush=True,
+        )
+
+
 def production(hours: float = 24) -> None:
     """Drilling, facing and milling on a new machine each hour, with no test cycle in it."""
     taken = half_heard = 0
@@ -98,6 +155,26 @@ def production(hours: float = 24) -> None:
             taken += isinstance(item, ExtractedStroke)
             half_heard += isinstance(item, SkippedMove)
     print(f"{hours:g} hours of production: {taken} strokes and {half_heard} half-heard cycles")
+
+
+def tones() -> None:
+    """How often the tones contradict a right speed, and a wrong one."""
+    right, wrong = [], []
+    for seed in range(30):
+
+        def heard(seed=seed, **settings):
+            blocks = simulate(cycle=CYCLE, moves=13, machine=4000 + seed, idle_db=-6, **settings)
+            return list(strokes_in(without_position(blocks), CYCLE))
+
+        sounds = Judges(0).commissioned(heard(), Mechanics(BEARING)).baseline.sounds
+        rng = np.random.default_rng([9, seed])
+        fault = {"fault": FAULT_KINDS[seed % len(FAULT_KINDS)], "fault_db": rng.uniform(-6, 20)}
+        strokes = heard(seed, override=rng.choice([1, rng.uniform(0.6, 1.4)]), **fault)
+        off = np.exp(rng.choice([-1, 1]) * rng.uniform(0.04, 0.4))
+        for found, share in (right, 1), (wrong, off):
+            ratios = (speed_ratio(replace(s, rpm=s.rpm * share), sounds) for s in strokes)
+            found.append(any(ratio not in (None, 1) for ratio in ratios))
+    print(f"Of 30 cycles, contradicted: {sum(right)} right speeds, {sum(wrong)} off by 4 to 50%")
 
 
 def sensitivity() -> None:
@@ -129,7 +206,7 @@ def sensitivity() -> None:
 
 
 app = typer.Typer()
-for command in (cycles, production, sensitivity):
+for command in (cycles, controls, production, tones, sensitivity):
     app.command()(command)
 if __name__ == "__main__":
     app()

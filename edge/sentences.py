@@ -74,6 +74,10 @@ SENTENCES = {
         "speed not commissioned: {rpm:.0f} rpm{way}; set the feed override to 100%, "
         "or add this speed with `feedmon commission --add`"
     ),
+    reasons.OTHER_PROGRAM: (
+        "the axis does not run at the speed that its `cycle` table implies, so the control seems "
+        "to hold another program; load the one that fits the table, or put the table back"
+    ),
     reasons.NO_BASELINE: "{cause}, and no baseline to say if that is new; run `feedmon commission`",
     reasons.NOTHING_FOUND: (
         "no bearing fault found, but weak faults and other damage show only against a baseline; "
@@ -137,7 +141,7 @@ SENTENCES = {
         "no test cycle was found healthy for {hours:g} hours; run the test cycle"
     ),
     reasons.CYCLE_NOT_HEARD: (
-        "the test cycle has not been heard; run the program from `feedmon cycle` to its end, "
+        "the test cycle has not been heard; run its program to the end, "
         "with the spindle, coolant and conveyor off"
     ),
     reasons.CLOCK_BEHIND: (
@@ -174,7 +178,7 @@ SENTENCES = {
         "the enable signal was off in the test cycle; check its wire and M-codes"
     ),
     reasons.SKIPPED["half_heard"]: (
-        "the test cycle was interrupted or drowned; run it again to its end, at one override, "
+        "the test cycle was begun, but too little of it was heard; run it again to its end, "
         "with the spindle, coolant and conveyor off"
     ),
     reasons.SKIPPED["no_position"]: "position was lost in the test cycle; check the position link",

@@ -48,6 +48,7 @@ KNOWN_DAMAGE = Reason("known_damage")
 
 # A stroke that could not be judged.
 SPEED_NOT_COMMISSIONED = Reason("speed_not_commissioned")
+OTHER_PROGRAM = Reason("other_program")
 NO_BASELINE = Reason("no_baseline")
 NOTHING_FOUND = Reason("nothing_found")
 DAMAGED_BASELINE = Reason("damaged_baseline")

@@ -1,13 +1,15 @@
 """What the simulated machine is told to do."""
 
 import itertools
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from drivers.sim.motion import Cut, Move
 from drivers.sim.settings import SimSettings
-from models.physics.cycle import LEAD_IN_S, Cycle
+from models.physics.cycle import LEAD_IN_S, Cycle, Step
 
 ROUND_TRIPS = 5
 RAPID_MM_S = 20_000 / 60
@@ -45,12 +47,52 @@ def _to_and_fro(settings: SimSettings) -> Iterator[Move]:
 
 def _test_cycle(settings: SimSettings, cycle: Cycle) -> Iterator[Move]:
     """From home, and back there."""
-    home, top, accel = settings.start_mm, cycle.legs[0].from_mm, settings.accel_mm_s2
-    per_s = settings.override / 60
-    yield Move(home, top, cycle.feed_mm_min * per_s, accel, LEAD_IN_S)
-    for leg in cycle.legs:
-        yield Move(leg.from_mm, leg.to_mm, leg.feed_mm_min * per_s, accel, leg.dwell_s)
-    yield Move(top, home, RAPID_MM_S, accel, settings.dwell_s)
+    home, here = settings.start_mm, cycle.steps[0].from_mm
+    speed = _speed_mm_s(settings, cycle.feed_mm_min)
+    yield Move(home, here, speed, settings.accel_mm_s2, LEAD_IN_S)
+    hold_in_s = math.inf if settings.hold_at_s is None else settings.hold_at_s
+    # Axes with one seed keep in step.
+    rng = np.random.default_rng([settings.seed, 1])
+    for step in cycle.steps:
+        speed = _speed_mm_s(settings, step.feed_mm_min)
+        accel = speed / settings.ramp_s if settings.ramp_s else settings.accel_mm_s2
+        scatter_s = settings.dwell_scatter_s * rng.uniform(-1, 1) * bool(step.dwell_s)
+        dwell_s = max(0, step.dwell_s + scatter_s) + step.slack_s / 4
+        path = Move(0, step.length_mm, speed, accel, dwell_s)
+        for part in _held(path, hold_in_s, settings.hold_s):
+            yield _share(part, step)
+        hold_in_s -= path.travel_s + path.dwell_s
+        here = step.to_mm
+    yield Move(here, home, RAPID_MM_S, settings.accel_mm_s2, settings.dwell_s)
+
+
+def _speed_mm_s(settings: SimSettings, feed_mm_min: float) -> float:
+    if math.isinf(feed_mm_min):
+        return RAPID_MM_S
+    return min(feed_mm_min * settings.override, settings.feed_limit_mm_min or math.inf) / 60
+
+
+def _held(move: Move, at_s: float, hold_s: float) -> list[Move]:
+    """With a feed hold at that time, if it falls within the move or its dwell."""
+    if not 0 <= at_s < move.travel_s + move.dwell_s:
+        return [move]
+    if at_s >= move.travel_s - move.ramp_s:
+        return [replace(move, dwell_s=move.dwell_s + hold_s)]
+    (at_mm,), (speed,) = move.at(np.array([at_s]))
+    rest_mm = at_mm + speed**2 / (2 * move.accel_mm_s2)
+    return [replace(move, to_mm=rest_mm, dwell_s=hold_s), replace(move, from_mm=rest_mm)]
+
+
+def _share(path: Move, step: Step) -> Move:
+    """This axis's part in a move along the step's path."""
+    if step.from_mm == step.to_mm:
+        return replace(
+            path, from_mm=step.to_mm, to_mm=step.to_mm, dwell_s=path.travel_s + path.dwell_s
+        )
+    share = (step.to_mm - step.from_mm) / step.length_mm
+    from_mm, to_mm = (step.from_mm + share * mm for mm in (path.from_mm, path.to_mm))
+    size = abs(share)
+    return Move(from_mm, to_mm, path.feed_mm_s * size, path.accel_mm_s2 * size, path.dwell_s)
 
 
 def _patterns(settings: SimSettings, rng: np.random.Generator) -> Iterator[Move]:

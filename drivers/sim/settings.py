@@ -33,6 +33,14 @@ class SimSettings(Settings):
     dwell_s: float = Field(default=0.5, ge=0)
     # The feed override on the test cycle of an axis that has a `cycle` table.
     override: float = Field(default=1.0, ge=0.05, le=4)
+    # How a real control runs that cycle. It limits the feed after the override, may take one time
+    # for every ramp, and dwells up to so much longer or shorter.
+    feed_limit_mm_min: float | None = Field(default=None, ge=60)
+    ramp_s: float | None = Field(default=None, gt=0)
+    dwell_scatter_s: float = Field(default=0.0, ge=0)
+    # Feed hold is pressed so long after each cycle's first move starts, and held for `hold_s`.
+    hold_at_s: float | None = Field(default=None, ge=0)
+    hold_s: float = Field(default=3.0, ge=0)
     # Whether to give the position.
     position: bool = True
     # Whether to give the signal that is low while the tool may be cutting.

@@ -13,7 +13,6 @@ from edge.pipeline.gate.spans import long_enough, shortest_s
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.sentences import say
 from edge.text import printable
-from models import reasons
 from models.diagnosis.judgement import Judgement
 from models.stroke import PooledRapids
 from models.verdicts import COMPONENT_WORDS
@@ -86,8 +85,7 @@ class StrokeTable:
         if not self._verdicts and self._too_short:
             self._print("No stroke could be judged.")
         elif not self._verdicts and axis.alarm.listening:
-            unheard = reasons.SKIPPED["half_heard"] if self._skips else reasons.CYCLE_NOT_HEARD
-            self._print(f"No stroke could be judged: {say(unheard)}.")
+            self._print(f"No stroke could be judged: {alarm.reason}.")
         elif not self._verdicts:
             found = f"Moves skipped: {skips}" if skips else "No move was found"
             self._print(

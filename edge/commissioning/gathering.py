@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,10 +12,12 @@ from drivers.replay import ReplaySource
 from edge.config import Config
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import Extracted, StrokeExtractor
+from edge.pipeline.hearing.tones import SpeedCheck
 from edge.pipeline.results import SkippedMove
 from edge.sentences import say
 from edge.setup.listening import listen, live_sources
 from models import reasons
+from models.diagnosis.baseline import Baseline
 from models.diagnosis.baseline_collector import BaselineCollector
 from models.errors import ModelError
 
@@ -24,21 +26,32 @@ _WAIT_S = 600.0
 _REST_S = 20.0
 # How long an axis with no cycle table is listened to, once it moves.
 _SECONDS = 80.0
+_AS_PROGRAMMED = 0.03
 
 
 class Gathering:
     """One axis's strokes on their way to its collector."""
 
     def __init__(
-        self, config: Config, axis: str, collector: BaselineCollector, seconds: float | None
+        self,
+        config: Config,
+        axis: str,
+        collector: BaselineCollector,
+        seconds: float | None,
+        earlier: Baseline | None = None,
     ) -> None:
+        """`earlier` is the baseline that is being added to."""
         settings = config.axes[axis]
         self.axis, self.collector = axis, collector
         self.strokes = 0
         # Why the running cannot be the baseline.
         self.refusal: ModelError | None = None
         self._extractor = StrokeExtractor.from_config(axis, settings)
-        self._legs = len(settings.cycle.for_axis(axis).legs) if settings.cycle else 0
+        self.cycle = cycle = settings.cycle.for_axis(axis) if settings.cycle else None
+        self._legs = len(cycle.legs) if cycle else 0
+        self._speeds, self._earlier, self._lead_mm = SpeedCheck(cycle), earlier, settings.lead_mm
+        # The highest feed of a heard leg.
+        self.feed_mm_min = 0.0
         self._seconds = seconds or (math.inf if self._legs else _SECONDS)
         self._legs_heard, self._listened = 0, False
         self._end_s = self._rested_s = math.inf
@@ -61,20 +74,37 @@ class Gathering:
 
     def end(self) -> None:
         self._take(self._extractor.end())
-        if self._listened and not (self.strokes or self.collector.left_out):
-            self.refusal = ModelError(f"axis {self.axis}: {say(reasons.CYCLE_NOT_HEARD)}")
+        if self._listened and not (self.strokes or self.refusal):
+            left_out = self.collector.left_out
+            half = "skipped (half heard)" in left_out
+            if half or not left_out:
+                why = reasons.SKIPPED["half_heard"] if half else reasons.CYCLE_NOT_HEARD
+                self.refusal = ModelError(f"axis {self.axis}: {say(why)}")
+
+    def caution(self) -> Iterator[str]:
+        """Limits that never fitted the control's program show only as a strange override."""
+        share = self.feed_mm_min / self.cycle.feed_mm_min if self.cycle else 0
+        if share and abs(share - 1) > _AS_PROGRAMMED:
+            yield (
+                f"Its moves were timed at {share:.0%} of the programmed feed. Unless the override "
+                "or a feed limit explains that, the control holds another program than the "
+                "`cycle` table describes: correct that, and commission again."
+            )
 
     def _take(self, items: list[Extracted]) -> None:
         left_out = self.collector.left_out
         for _, item in items:
             if isinstance(item, SkippedMove) and not item.pooled:
                 left_out[f"skipped ({item.reason.replace('_', ' ')})"] += 1
+                self._legs_heard += self._listened and item.reason != "half_heard"
             elif not isinstance(item, ExtractedStroke) or self.refusal:
                 continue
             elif item.fault:
                 left_out[say(item.fault.reason)] += 1
-            else:
+            elif self._speeds.fits(item, self._earlier):
                 self._learn(item)
+            else:
+                self.refusal = ModelError(f"axis {self.axis}: {say(reasons.OTHER_PROGRAM)}")
 
     def _learn(self, found: ExtractedStroke) -> None:
         # Its place is not known, and would be learnt wrong.
@@ -84,6 +114,7 @@ class Gathering:
         except ModelError as error:
             self.refusal = error
         self.strokes += 1
+        self.feed_mm_min = max(self.feed_mm_min, found.heard * stroke.rpm * self._lead_mm)
         self._legs_heard += stroke.free_travel
         self._end_s = min(self._end_s, self.clock_s + self._seconds)
         self._rested_s = self.clock_s + _REST_S + 2 * stroke.seconds

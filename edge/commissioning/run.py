@@ -85,7 +85,10 @@ def commission_axes(
         axis: CheckedCollector(config, axis, start.last if add else None, accepted)
         for axis, start in starts.items()
     }
-    gatherings = [Gathering(config, axis, each, seconds) for axis, each in collectors.items()]
+    gatherings = [
+        Gathering(config, axis, each, seconds, starts[axis].last if add else None)
+        for axis, each in collectors.items()
+    ]
     sources = choose_sources(config, axes)
     if any(is_live(source.kind) for source in sources):
         print(
@@ -111,7 +114,11 @@ def commission_axes(
             with refusing(each.axis):
                 if each.refusal:
                     raise each.refusal
-                learnt[each.axis] = _learn(start, collectors[each.axis], mechanics)
+                found, said = _learn(start, collectors[each.axis], mechanics)
+                baseline = replace(
+                    found.baseline, stroke_mm=each.cycle.stroke_mm if each.cycle else None
+                )
+                learnt[each.axis] = replace(found, baseline=baseline), [*said, *each.caution()]
     lines: list[str] = []
     for axis, (found, said) in learnt.items():
         with refusing(axis):

@@ -240,7 +240,8 @@ class AxisAlarm:
     def skip(self, skipped: SkippedMove) -> list[Change]:
         travel = skipped.travel
         blind = travel and self._unjudged.add(travel, None, self.setup.travel_mm)
-        blind = blind or skipped.reason == "half_heard"
+        # What is heard is known to be of the test cycle.
+        blind = blind or skipped.reason == "half_heard" or (travel and self.listening)
         return self.cannot_judge(reasons.SKIPPED[skipped.reason]) if blind else []
 
     def report(self, condition: AxisStatus) -> list[Change]:
@@ -326,12 +327,13 @@ class AxisAlarm:
             stored.blind, stored.reason = None, remark(judgement.reason)
             return []
         # Facing passes go to and fro as well, but not at the test cycle's feed.
-        at_feed = stored.test_rpm and same_speed(stroke.rpm, stored.test_rpm)
+        at_feed = self.listening or (stored.test_rpm and same_speed(stroke.rpm, stored.test_rpm))
         if (obstacle == "cutting" and not at_feed) or (way == "rapids" and obstacle != "sensor"):
             return []
         if test and self.setup.baseline and obstacle != "machine_off":
             stored.coverage.unjudged(way, self._clock_s, self.time)
-        blind = self._unjudged.add(stroke.travel, obstacle, self.setup.travel_mm)
+        travel = None if self.listening and (test or obstacle == "speed") else stroke.travel
+        blind = self._unjudged.add(travel, obstacle, self.setup.travel_mm)
         return self.cannot_judge(judgement.reason) if blind else []
 
     def _counts(self, sign: Sign, way: Way) -> bool:

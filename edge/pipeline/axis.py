@@ -11,6 +11,7 @@ from edge.pipeline.alarm import AxisAlarm, way_of
 from edge.pipeline.blindness import MotionCheck, RunningSound, StillFrame
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import Item, StrokeExtractor
+from edge.pipeline.hearing.tones import SpeedCheck
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.pipeline.sensor import TOO_QUIET, AxisStatus
 from edge.pipeline.shocks import Shock
@@ -51,6 +52,7 @@ class AxisPipeline:
         # What stopped this axis. The others go on.
         self.failure: Exception | None = None
         self._motion = MotionCheck()
+        self._speeds = SpeedCheck(setup.cycle)
         self._condition = AxisStatus("starting")
         self._position_silent = False
         # Of the network, for the strokes that are yet to be taken.
@@ -73,7 +75,7 @@ class AxisPipeline:
                 return [*self.alarm.shock(item.peak_g, item.position_mm, item.samples)]
 
     def judge_with(self, judge: Judge) -> list[Change]:
-        self.judge = judge
+        self.judge, self._speeds = judge, SpeedCheck(self._setup.cycle)
         return self.alarm.set_up(self._test_setup())
 
     def stop(self, failure: Exception) -> list[Change]:
@@ -118,7 +120,10 @@ class AxisPipeline:
             return Judgement(
                 "unknown", stroke.rpm, fault.reason, obstacle="machine_off" if off else "sensor"
             )
-        return self.judge.conclude(stroke, self.outputs.popleft(), found.neighbours)
+        output = self.outputs.popleft()
+        if not self._speeds.fits(found, self.judge.baseline):
+            return Judgement("unknown", stroke.rpm, reasons.OTHER_PROGRAM, obstacle="speed")
+        return self.judge.conclude(stroke, output, found.neighbours)
 
     def _listen(self, frame: StillFrame) -> list[Change]:
         if self._position_silent or not (self.running and self._motion.add(frame, self.running)):

@@ -1,4 +1,4 @@
-"""An unbroken stretch of one axis's signal, and the strokes that are taken from it."""
+"""A stretch of one axis's signal, and the strokes that are taken from it."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -27,6 +27,8 @@ class ExtractedStroke:
     fault: Flaw | None
     # Seconds of signal at the stroke's end.
     clock_s: float
+    # Its speed is from the time of a heard leg.
+    heard: bool = False
     # What the other axes heard during each of its pieces.
     neighbours: tuple[Mapping[str, Samples], ...] = ()
 
@@ -36,14 +38,26 @@ class SignalBuffer:
 
     def __init__(self, kind: object, block: Block, gate: Gate, began_s: float) -> None:
         self.kind, self.rate_hz, self.gate = kind, block.rate_hz, gate
-        self._file, self._began_s = block.file, began_s
         self.framer = Framer(block.rate_hz)
         self.samples = 0
+        # Of each unbroken part: its first sample, the clock there, and its file.
+        self._parts = deque([(0, began_s, block.file)])
         self._frames: deque[tuple[Track, Flaw | None]] = deque()
         self._first_frame = 0
 
+    def resume(self, kind: object, block: Block, clock_s: float) -> None:
+        """After a break, for a gate that goes on. Samples are counted as if there were none."""
+        self.kind, self.framer = kind, Framer(self.rate_hz)
+        if self._parts[-1][0] == self.samples:
+            self._parts.pop()
+        self._parts.append((self.samples, clock_s, block.file))
+
     def clock_at(self, sample: int) -> float:
-        return self._began_s + sample / self.rate_hz
+        first, began_s, _ = self._part(sample)
+        return began_s + (sample - first) / self.rate_hz
+
+    def _part(self, sample: int) -> tuple[int, float, str | None]:
+        return next((part for part in reversed(self._parts) if part[0] <= sample), self._parts[0])
 
     def add(self, frame: Track, flaw: Flaw | None) -> None:
         self._frames.append((frame, flaw))
@@ -53,6 +67,8 @@ class SignalBuffer:
         while self._first_frame < self.gate.keep_from // self.framer.size:
             self._frames.popleft()
             self._first_frame += 1
+        while len(self._parts) > 1 and self._parts[1][0] <= self.gate.keep_from:
+            self._parts.popleft()
 
     def move(self, gated: GateResult) -> Track:
         offset = gated.start % self.framer.size
@@ -93,7 +109,10 @@ class SignalBuffer:
             start_g=float(np.ptp(before)) / 2 if known else None,
         )
         move = MoveSamples(track, self.rate_hz, gated, None if steady.path else steady.rpm)
-        return ExtractedStroke(stroke, move, self._file, flaw, self.clock_at(steady.stop))
+        _, _, file = self._part(steady.start)
+        return ExtractedStroke(
+            stroke, move, file, flaw, self.clock_at(steady.stop), heard and bool(steady.path)
+        )
 
     def _covering(self, start: int, stop: int) -> list[tuple[Track, Flaw | None]]:
         first, last = (n // self.framer.size - self._first_frame for n in (start, stop - 1))

@@ -28,6 +28,8 @@ from models.stroke import RATE_HZ
 Item = ExtractedStroke | SkippedMove | AxisStatus | StillFrame | Shock
 # With the clock at which it came to light.
 Extracted = tuple[float, Item]
+# After a longer break in the signal, no test cycle is taken to go on.
+_LONGEST_BREAK_S = 60.0
 
 
 class StrokeExtractor:
@@ -48,6 +50,8 @@ class StrokeExtractor:
         # The recent past, for other axes to compare their strokes with.
         self.heard: deque[PastFrame] = deque(maxlen=0 if alone else KEPT_FRAMES)
         self._buffer: SignalBuffer | None = None
+        # During a break: the buffer of an axis that listens for its test cycle.
+        self._broken: SignalBuffer | None = None
         self._next_index: int | None = None
         # Seconds of signal up to the newest sample, lost ones included.
         self.clock_s = 0.0
@@ -66,7 +70,8 @@ class StrokeExtractor:
     @property
     def listening(self) -> bool:
         """For the test cycle, since there is no position."""
-        return self._buffer is not None and isinstance(self._buffer.gate, HeardGate)
+        buffer = self._buffer or self._broken
+        return buffer is not None and isinstance(buffer.gate, HeardGate)
 
     def push(self, block: Block) -> list[Extracted]:
         track = block.tracks[self._axis]
@@ -78,29 +83,56 @@ class StrokeExtractor:
         kind = (block.rate_hz, block.rpm, block.file, signals(track))
         events: list[Extracted] = []
         if block.gap or lost or (length and self._buffer and self._buffer.kind != kind):
-            events += self.end()
-            self._lose(max(lost, 0) / block.rate_hz, self._starved_s)
+            events += self._break_off()
+            events += self._lose(max(lost, 0) / block.rate_hz, self._starved_s)
         if not length:
             silent_s = max(self._lost_s, self._starved_s)
             reason = block.gap.reason if block.gap else None
             return events + self._event(self._status.away(silent_s, reason))
         self._lost_s = self._starved_s = 0.0
         if self._buffer is None:
-            self._buffer = SignalBuffer(kind, block, self._gate(block), self.clock_s)
-            self._shocks = ShockCheck(self._settings.shock_g, block.rate_hz)
+            events += self._begin(kind, block)
         buffer = self._buffer
+        assert buffer
         for frame in buffer.framer.frames(track):
             events += self._step(buffer, frame)
         self.clock_s = buffer.clock_at(buffer.samples + buffer.framer.waiting)
         return events
 
     def end(self) -> list[Extracted]:
-        """The signal breaks off here, and that ends any move."""
+        """The signal ends here."""
+        return self._break_off() + self._give_up()
+
+    def _begin(self, kind: object, block: Block) -> list[Extracted]:
+        self._shocks = ShockCheck(self._settings.shock_g, block.rate_hz)
+        broken, gate = self._broken, self._gate(block)
+        if broken and isinstance(gate, HeardGate) and broken.rate_hz == block.rate_hz:
+            self._buffer, self._broken = broken, None
+            broken.resume(kind, block, self.clock_s)
+        else:
+            self._buffer = SignalBuffer(kind, block, gate, self.clock_s)
+        return self._give_up()
+
+    def _give_up(self) -> list[Extracted]:
+        """On the rest of a test cycle that a break interrupted."""
+        buffer, self._broken = self._broken, None
+        if buffer is None:
+            return []
+        found = (each for gated in buffer.gate.finish() for each in self._extracted(buffer, gated))
+        return [(self.clock_s, item) for _, item in found]
+
+    def _break_off(self) -> list[Extracted]:
+        """That ends any move, but not a test cycle."""
         buffer, self._buffer = self._buffer, None
         if buffer is None:
             return []
-        events = self._step(buffer, buffer.framer.rest()) if buffer.framer.waiting else []
-        for gated in buffer.gate.finish():
+        events: list[Extracted] = []
+        if isinstance(buffer.gate, HeardGate):
+            self._broken, ended = buffer, buffer.gate.break_off()
+        else:
+            events += self._step(buffer, buffer.framer.rest()) if buffer.framer.waiting else []
+            ended = buffer.gate.finish()
+        for gated in ended:
             events += self._extracted(buffer, gated)
         events += self._shock(buffer, self._shocks.finish())
         self._sensor.gap()
@@ -113,16 +145,15 @@ class StrokeExtractor:
         condition = self._status.away(seconds, None)
         if self._status.status != "no_data":
             return []
-        events = self.end()
-        self._lose(0.0, seconds)
-        return events + self._event(condition)
+        return self._break_off() + self._lose(0.0, seconds) + self._event(condition)
 
-    def _lose(self, lost_s: float, starved_s: float) -> None:
+    def _lose(self, lost_s: float, starved_s: float) -> list[Extracted]:
         # The index and the caller's clock may both measure the same break.
         counted = max(self._lost_s, self._starved_s)
         self._lost_s += lost_s
         self._starved_s = max(self._starved_s, starved_s)
         self.clock_s += max(self._lost_s, self._starved_s) - counted
+        return self._give_up() if max(self._lost_s, self._starved_s) > _LONGEST_BREAK_S else []
 
     def _event(self, condition: AxisStatus | None) -> list[Extracted]:
         return [(self.clock_s, condition)] if condition else []

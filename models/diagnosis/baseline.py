@@ -202,6 +202,9 @@ class Baseline:
 
         return replace(self, sounds=tuple(map(lowered, self.sounds)))
 
+    # The length of the test cycle's longest leg then, where that is known.
+    stroke_mm: float | None = None
+
     @cached_property
     def id(self) -> str:
         digest = hashlib.sha256(self.time.encode())

@@ -6,7 +6,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from benchmarks.heard import timed
 from drivers.block import Track
+from edge.commissioning.temporary import learn_baseline
+from edge.config.settings import GateSettings
 from edge.pipeline.axis import AxisSetup
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
@@ -39,8 +42,10 @@ def strokes(items):
     return [each for each in items if isinstance(each, ExtractedStroke)]
 
 
-def play(track, commissioned=False):
-    pipeline = Pipeline({"x": AxisSetup(judge(commissioned=commissioned), 10, cycle=CYCLE)})
+def play(track, commissioned=False, **setup):
+    pipeline = Pipeline(
+        {"x": AxisSetup(judge(commissioned=commissioned), 10, cycle=CYCLE, **setup)}
+    )
     return list(pipeline.play(blocks(track, rate=RATE))), pipeline["x"].alarm
 
 
@@ -110,12 +115,92 @@ def test_an_interrupted_cycle_is_never_judged_at_a_wrong_speed(trouble, at_s):
         assert each.stroke.rpm == pytest.approx(np.ptp(true_mm) * 6 / each.stroke.seconds, rel=0.02)
 
 
-def test_a_cycle_that_is_partly_drowned_takes_healthy_away():
-    track = deaf(run())
-    spoilt = changed(track, slice(21 * RATE, 28 * RATE), noise(7 * RATE, 0.3))
-    results, alarm = play(Track.join([track, spoilt]), commissioned=True)
+@pytest.mark.parametrize(
+    ("control", "legs"),
+    [
+        ({"feed_limit_mm_min": 3000}, 12),
+        ({"feed_limit_mm_min": 5500}, 12),
+        ({"override": 1.5, "feed_limit_mm_min": 7000}, 12),
+        ({"ramp_s": 2.0}, 6),
+        ({"dwell_scatter_s": 0.4}, 12),
+        ({"hold_at_s": 2, "hold_s": 0.3}, 11),
+        ({"hold_at_s": 27, "hold_s": 40}, 11),
+        ({"hold_at_s": 70, "hold_s": 3}, 11),
+    ],
+    ids=str,
+)
+def test_each_judged_speed_is_right_on_a_real_control(control, legs):
+    errors, _ = timed(Cycle("X", -560, 0), 1, **control)
+    assert len(errors) >= legs and max(errors) < 0.02
+
+
+def test_a_leg_that_a_gap_cuts_is_counted_and_the_rest_are_judged():
+    whole = list(blocks(deaf(run()), rate=RATE))
+    items = list(extract_strokes(whole[:230] + whole[232:], "x", 10, cycle=CYCLE))
+    assert (len(strokes(items)), len(items)) == (11, 12)
+
+
+def test_a_cycle_that_is_partly_drowned_is_judged_by_the_rest():
+    spoilt = changed(deaf(run()), slice(21 * RATE, 28 * RATE), noise(7 * RATE, 0.3))
+    results, alarm = play(spoilt, commissioned=True)
+    assert len(judged(results)) >= 8 and len(judged(results) + skips(results)) == 12
+    assert alarm.state == "healthy"
+
+
+def test_a_cycle_that_cannot_be_timed_takes_healthy_away(monkeypatch):
+    pipeline = Pipeline({"x": AxisSetup(judge(commissioned=True), 10, cycle=CYCLE)})
+    twice = list(blocks(Track.join([deaf(run())] * 2), rate=RATE))
+    results = pipeline.push(twice[: len(twice) // 2 + 60])
+    monkeypatch.setattr("edge.pipeline.hearing.listener.time_legs", lambda *_: {})
+    results += pipeline.play(twice[len(twice) // 2 + 60 :])
     assert (changes(results, "state"), skips(results)) == (["healthy", "unknown"], ["half_heard"])
-    assert "run it again" in alarm.reason
+    assert "run it again" in pipeline["x"].alarm.reason
+
+
+def test_a_cycle_whose_legs_are_all_too_brief_is_reported():
+    _, alarm = play(deaf(run()), commissioned=True, gate=GateSettings(min_revolutions=40))
+    assert (alarm.reason, alarm.public()["blind"]) == (say(reasons.SKIPPED["too_short"]), True)
+
+
+@cache
+def commissioned_on(cycle):
+    setup = AxisSetup(judge(commissioned=False), 10, cycle=cycle)
+    return learn_baseline(blocks(deaf(run()), rate=RATE), "x", setup, force=False)
+
+
+def misfits(results):
+    return {each.judgement.reason == reasons.OTHER_PROGRAM for each in judged(results)}
+
+
+def after_commissioning(track, cycle, **changed):
+    heard = judge(commissioned=False)
+    heard.use_baseline(replace(commissioned_on(CYCLE), **changed))
+    pipeline = Pipeline({"x": AxisSetup(heard, 10, cycle=cycle)})
+    return list(pipeline.play(blocks(deaf(track), rate=RATE))), pipeline["x"].alarm
+
+
+@pytest.mark.parametrize("min_mm", [-600, -425])
+def test_the_tones_show_limits_that_do_not_fit_the_loaded_program(min_mm):
+    damaged = run(seed=3, fault="inner_race")
+    results, alarm = after_commissioning(damaged, replace(CYCLE, min_mm=min_mm))
+    assert (misfits(results), alarm.state) == ({True}, "unknown")
+    assert alarm.reason == say(reasons.OTHER_PROGRAM)
+
+
+def test_with_no_tones_the_commissioned_length_shows_them():
+    sounds = [
+        replace(s, fine_density=s.fine_density * 0 + 1) for s in commissioned_on(CYCLE).sounds
+    ]
+    toneless = {"sounds": tuple(sounds), "stroke_mm": CYCLE.stroke_mm}
+    longer = replace(CYCLE, min_mm=-600)
+    assert misfits(after_commissioning(run(), longer, **toneless)[0]) == {True}
+    assert misfits(after_commissioning(run(longer), longer, **toneless)[0]) == {False}
+
+
+def test_an_override_is_not_taken_for_another_program():
+    damaged = run(seed=3, override=1.3, fault="inner_race", fault_db=15, spindle_db=-6)
+    results, alarm = after_commissioning(damaged, CYCLE)
+    assert misfits(results) == {False} and alarm.state == "inner_race"
 
 
 def test_a_cycle_that_is_drowned_leaves_the_axis_unknown_with_a_remedy():
