@@ -14,8 +14,8 @@ from drivers.sim.settings import SimSettings
 from drivers.sim.source import SimSource, simulate
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
-from edge.pipeline.hearing.tones import speed_ratio
 from edge.pipeline.results import SkippedMove
+from edge.pipeline.tones import speed_ratio
 from models.physics.catalogue import find_bearing
 from models.physics.components import Mechanics
 from models.physics.cycle import Cycle

@@ -12,8 +12,8 @@ from drivers.replay import ReplaySource
 from edge.config import Config
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import Extracted, StrokeExtractor
-from edge.pipeline.hearing.tones import SpeedCheck
 from edge.pipeline.results import SkippedMove
+from edge.pipeline.tones import SpeedCheck
 from edge.sentences import say
 from edge.setup.listening import listen, live_sources
 from models import reasons

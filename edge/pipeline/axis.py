@@ -11,10 +11,10 @@ from edge.pipeline.alarm import AxisAlarm, way_of
 from edge.pipeline.blindness import MotionCheck, RunningSound, StillFrame
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import Item, StrokeExtractor
-from edge.pipeline.hearing.tones import SpeedCheck
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.pipeline.sensor import TOO_QUIET, AxisStatus
 from edge.pipeline.shocks import Shock
+from edge.pipeline.tones import SpeedCheck
 from models import reasons
 from models.diagnosis.impact_meter import ImpactMeter
 from models.diagnosis.judge import Judge

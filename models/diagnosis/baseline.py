@@ -186,6 +186,8 @@ class Baseline:
     gain: float = 1.0
     accepted: tuple[Accepted, ...] = ()
     damage: tuple[KnownDamage, ...] = ()
+    # The length of the test cycle's longest leg then, where that is known.
+    stroke_mm: float | None = None
 
     def quieter(self, by_db: Sequence[float]) -> "Baseline":
         """With lower levels in each band. The last figure goes for the bands after it too."""
@@ -201,9 +203,6 @@ class Baseline:
             )
 
         return replace(self, sounds=tuple(map(lowered, self.sounds)))
-
-    # The length of the test cycle's longest leg then, where that is known.
-    stroke_mm: float | None = None
 
     @cached_property
     def id(self) -> str:
