@@ -73,6 +73,9 @@ class Repair(BaseModel):
     tested: Time | None = None
     strokes: Count = 0
     faulty: Count = 0
+    # The first finding in that time, and whether one from before the repair stayed.
+    again: Damage | None = None
+    other_damage: bool = False
 
 
 class BearingOrders(BaseModel):

@@ -49,6 +49,8 @@ _REPAIRS: dict[str, tuple[str, str]] = {
 _STATUSES = {"sensor_fault": "Sensor fault", "no_data": "No samples"}
 # Two tests of one axis differ by less than this ratio, which is 2 dB.
 _ROUGHER = 1.26
+# It takes this many to raise a finding again.
+_ENOUGH_STROKES = 6
 
 
 class Fact(NamedTuple):
@@ -169,7 +171,8 @@ def growth(finding: Finding) -> Fact:
         smooth = "a spall gets quieter as it wears smooth, and the damage is still there"
         return Fact("Growth", "Gone quiet", loudest + smooth)
     grown = f"{now}, {ratio(db)} as strong as at its onset"
-    up = f"Up {db:.0f} dB" if db >= 1 else ""
+    # Rounded down, or it would seem to have reached a severity that it has not.
+    up = f"Up {int(db)} dB" if db >= 1 else ""
     if finding.trend == "too_early":
         early = "too early to tell how fast"
         return Fact("Growth", *((up, f"{grown}; {early}") if up else ("Too early to tell", now)))
@@ -204,9 +207,12 @@ def among_sisters(sisters: Sisters) -> str:
 
 def is_rougher(repair: Repair, now_g: float | None = None) -> bool:
     """Than before the repair. With `now_g`: and it still is."""
-    if not (repair.before_g and repair.after_g):
+    if repair.other_damage or not (repair.before_g and repair.after_g):
         return False
-    return min(repair.after_g, now_g or math.inf) > _ROUGHER * repair.before_g
+    level_g = min(repair.after_g, now_g or math.inf)
+    return level_g > max(
+        repair.before_g, _ROUGHER * min(repair.before_g, repair.healthy_g or math.inf)
+    )
 
 
 def outcome(repair: Repair) -> tuple[str, str]:
@@ -220,9 +226,23 @@ def outcome(repair: Repair) -> tuple[str, str]:
             "Have the fitting, the preload and the alignment checked. "
             "A new bearing does get quieter as it runs in",
         )
-    if 3 * repair.faulty >= repair.strokes > 0:
+    if repair.again:
+        return (
+            f"Damage was found after the repair: {name_of(repair.again)}",
+            "Have the work checked",
+        )
+    if repair.strokes < _ENOUGH_STROKES:
+        return "Too few strokes since the repair to tell", "Run the whole test cycle"
+    if repair.other_damage:
+        return "What was repaired is no longer heard, but other damage remained", ""
+    if 3 * repair.faulty >= repair.strokes:
         some = f"{repair.faulty:,} of {counted(repair.strokes, 'stroke')}"
-        return f"Signs of damage in {some} since the repair", "Have the work checked"
+        return f"Signs of damage in {some} since the repair", "Run it in, and test it again"
+    if not repair.healthy_g and _ROUGHER * (repair.after_g or 0) > (repair.before_g or math.inf):
+        return (
+            f"No damage is heard since the repair, but the axis is no quieter: {levels}",
+            "Watch it",
+        )
     if repair.healthy_g and (repair.after_g or 0) > _ROUGHER * repair.healthy_g:
         was = f"{in_g(repair.after_g)}, against {in_g(repair.healthy_g)}"
         return (

@@ -16,6 +16,7 @@ from edge.history.latest import KeptStroke
 from edge.messages import StrokeMessage
 from models.diagnosis.judgement import Profile, Spectrum
 from models.files import replacing
+from models.verdicts import FAULTS
 
 VERSION = 1
 # Of one axis. The fewest leaves room beside each direction's first and last.
@@ -24,7 +25,7 @@ MOST_STROKES, FEWEST_STROKES = 40, 8
 _BYTES = 12_000
 # A stroke with the verdict of the one before it is kept only this much later.
 _APART_S = 3600
-# How much more the first stroke of a verdict is worth than another.
+# How much more the first stroke of a verdict, or the last of a fault, is worth than another.
 _ONSET_WORTH = 30
 _WAYS = {"+": "plus", "-": "minus", None: "steady"}
 
@@ -45,7 +46,10 @@ def least_needed(labels: Sequence[Label]) -> Label:
         strokes = sorted(label for label in labels if label.way == way)
         for (before, stroke), after in zip(pairwise(strokes), strokes[2:], strict=False):
             gap = (after.time - before.time) / (newest - before.time + 1)
-            worth[stroke] = gap * (1 if stroke.verdict == before.verdict else _ONSET_WORTH)
+            mended = stroke.verdict in FAULTS and after.verdict not in FAULTS
+            worth[stroke] = gap * (
+                _ONSET_WORTH if mended or stroke.verdict != before.verdict else 1
+            )
     return min(labels, key=worth.__getitem__)
 
 

@@ -17,7 +17,7 @@ from edge.history.opened import example_of, opened
 from edge.history.periods import periods_of
 from edge.history.reader import History
 from edge.history.records import AxisRecord
-from edge.history.repairs import repairs_of
+from edge.history.repairs import named, repairs_of
 from edge.messages import Damage, EventMessage, Learnt, Shock, StateMessage
 from edge.summary import MOST_SUMMARY_BYTES, BearingOrders, PastEvent, SummaryMessage
 from edge.text import moment
@@ -30,7 +30,6 @@ _VERDICTS, _BASELINES = 10, 20
 # Each sort has its own room, or a controller that is off every night would push out the alarms.
 _EVENTS = {"alarm": 30, "ack": 30, "shock": 10, "state": 4, "status": 3}
 _EVENT_BYTES, _REPAIR_BYTES = 20_000, 12_000
-_NAMING = {"component", "candidates", "part", "from_mm", "to_mm", "reason_code"}
 
 _Part = TypeVar("_Part", bound=BaseModel)
 
@@ -54,7 +53,7 @@ class Life:
         self.rows = self._measured({} if past_days is None else past_days).between(
             self.start - 1e-3
         )
-        self.repairs = repairs_of(self._events, self.rows)
+        self.repairs = repairs_of(self._events, self.rows, state.findings)
         self._repair_times = [each.ack.time.timestamp() for each in self.repairs]
         self._strokes = strokes
 
@@ -179,12 +178,12 @@ class Life:
 
 def _damage(event: EventMessage) -> list[Damage]:
     if event.finding:
-        return [Damage(**event.finding.model_dump(include=_NAMING, exclude_defaults=True))]
+        return [named(event.finding)]
     if event.kind != "state" or event.after not in FAULTS:
         return []
     # From a release before findings.
-    named = {"component": event.component, "candidates": event.candidates, "part": event.after}
-    return [Damage.model_validate(named | dict.fromkeys(("from_mm", "to_mm"), event.location_mm))]
+    told = {"component": event.component, "candidates": event.candidates, "part": event.after}
+    return [Damage.model_validate(told | dict.fromkeys(("from_mm", "to_mm"), event.location_mm))]
 
 
 def _newest(parts: Sequence[_Part], room_bytes: float) -> list[_Part]:

@@ -81,8 +81,10 @@ def _card(shown: ShownAxis, clock: Calendar) -> Card:
         growth, outlook = words.growth(worst), words.outlook(worst, clock)
         soon = words.HOW_SOON[worst.severity]
         said = growth.value if worst.growth_db is not None else growth.detail
-        card["growth"] = words.sentences(said, outlook and f"{outlook.value}, at this rate")
-        card["since"] = f"{words.sentence(soon)} Found {clock.ago(worst.since.timestamp())}."
+        card["growth"] = words.sentences(
+            f"Mend it {soon}", said, outlook and f"{outlook.value}, at this rate"
+        )
+        card["since"] = f"Found {clock.ago(worst.since.timestamp())}."
         lines += (f"Also: {words.headline(each)}" for each in condition.findings[1:])
         ack = worst.ack
         lines.append(

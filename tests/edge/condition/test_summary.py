@@ -109,11 +109,19 @@ def test_a_botched_repair_is_not_green_until_the_axis_has_run_in():
         ({}, "Not tested since"),
         ({"after_g": 0.05, "strokes": 6}, "The repair worked: 0.050 g, against 0.080 g before"),
         ({"after_g": 0.05, "strokes": 6, "faulty": 3}, "Signs of damage in 3 of 6 strokes"),
+        ({"after_g": 0.05, "strokes": 2}, "Too few strokes"),
+        ({"after_g": 0.085, "strokes": 6}, "The axis is rougher since"),
+        ({"after_g": 0.05, "strokes": 60, "again": {"part": "ball"}}, "Damage was found after"),
+        (
+            {"after_g": 0.2, "strokes": 6, "faulty": 6, "other_damage": True},
+            "What was repaired is no",
+        ),
+        ({"after_g": 0.075, "strokes": 6, "healthy_g": None}, "No damage is heard since"),
         ({"after_g": 0.075, "strokes": 6}, "The damage is gone, but the axis is rougher"),
     ],
 )
 def test_a_repair_worked_only_if_the_damage_and_the_noise_are_gone(after, said):
-    repair = Repair(ack=REPAIRED, healthy_g=0.05, before_g=0.08, **after)
+    repair = Repair(ack=REPAIRED, **{"healthy_g": 0.05, "before_g": 0.08} | after)
     assert words.outcome(repair)[0].startswith(said)
 
 

@@ -148,6 +148,17 @@ def test_a_repair_has_its_level_before_the_damage_before_the_repair_and_after(st
     assert days_of(summary.curves.times)[summary.curves.breaks[0]] == 30
 
 
+@pytest.mark.parametrize(
+    ("day", "other", "again"), [(1, True, None), (12, False, "nut"), (90, False, None)]
+)
+def test_a_repair_is_blamed_only_for_damage_that_began_soon_after_it(stored, day, other, again):
+    stored.test(range(100))
+    stored.ack(10.5, "repaired", since=moment(START))
+    nut = made.finding(component="nut", since=moment(START + day * DAY_S))
+    (repair,) = stored.summary(state="abnormal", findings=[nut]).repairs
+    assert (repair.other_damage, repair.again and repair.again.component) == (other, again)
+
+
 def test_a_trial_is_left_out_once_the_axis_is_live(stored):
     stored.test([0], **FAULTY)
     stored.event(0, source="sim", after="ball")

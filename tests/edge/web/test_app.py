@@ -112,7 +112,8 @@ def test_the_list_and_each_axis_s_page_agree():
     assert cards["vmc-07/x"]["counts"] == ["severe", "unwatched"]
     assert cards["blind/x"]["lines"] == ["The sensor rings; check its mounting."]
     assert re.fullmatch(
-        r"Up 9 dB, doubling every 14 days\. Severe betw.*", cards["vmc-12/z"]["growth"]
+        r"Mend it soon\. Up 8 dB, doubling every 14 days\. Severe betw.*",
+        cards["vmc-12/z"]["growth"],
     )
 
 
