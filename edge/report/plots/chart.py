@@ -2,7 +2,6 @@
 
 import base64
 import json
-import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -90,8 +89,11 @@ def blamed_lines(verdict: Verdict, component: Component | None) -> tuple[str, ..
 
 def numbers(values: ArrayLike, decimals: int) -> list[float | None]:
     """None breaks a line."""
-    rounded = np.round(np.asarray(values, float), decimals).tolist()
-    return [value if math.isfinite(value) else None for value in rounded]
+    exact = np.asarray(values, float)
+    rounded: list[float | None] = np.round(exact, decimals).tolist()
+    for at in np.flatnonzero(~np.isfinite(exact)).tolist():
+        rounded[at] = None
+    return rounded
 
 
 def number_scale(span: Span, unit: str) -> dict[str, Any]:
