@@ -57,7 +57,9 @@ def measure(folder: Path) -> bool:
     # The shell's `time` would do, if it told the memory. A fork would count ours too.
     used = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)[2]
     seconds, peak_mb = time.perf_counter() - started, used.ru_maxrss / 1024
-    print(f"report: {seconds:.1f} s ({used.ru_utime + used.ru_stime:.1f} s of CPU), {peak_mb:.0f} MB")
+    print(
+        f"report: {seconds:.1f} s ({used.ru_utime + used.ru_stime:.1f} s of CPU), {peak_mb:.0f} MB"
+    )
     print(f"page: {page.stat().st_size / 1e6:.1f} MB")
     past_days: dict = {}
     for which in ("first of a day", "each later one"):
@@ -65,7 +67,9 @@ def measure(folder: Path) -> bool:
         with read_history(folder) as history:
             record = history.records()["x"]
             size = len(Life(history, record, record.state, past_days).sendable().payload())
-        print(f"summary, {which}: {time.process_time() - started:.2f} s of CPU, {size / 1e3:.0f} kB")
+        print(
+            f"summary, {which}: {time.process_time() - started:.2f} s of CPU, {size / 1e3:.0f} kB"
+        )
     return seconds < LIMIT_S and peak_mb < LIMIT_MB
 
 
