@@ -165,8 +165,8 @@ def _unknown(summary: SummaryMessage, clock: Clock) -> tuple[str, str, str]:
         if files:
             learn = "Give a recording of the healthy axis with `--baseline`."
         if code == reasons.NOTHING_FOUND.code:
-            return "no baseline", "No bearing fault was found", f"{_BASELINE_ADDS} {learn}"
-        why = words.sentences(summary.unjudged, _BASELINE_ADDS, learn)
+            return "no baseline", "No bearing fault was found", f"{learn} {_BASELINE_ADDS}"
+        why = words.sentences(summary.unjudged, learn, _BASELINE_ADDS)
         return "no baseline", "The condition is not known", why
     if summary.unjudged and summary.verdicts[-1:] == ["unknown"]:
         why = words.sentence(f"The last stroke could not be judged: {summary.unjudged}")

@@ -58,6 +58,10 @@ def evidence(reading: Reading, verdict: Verdict, found: Sequence[Shown]) -> Evid
     for comb in (each.comb for each in found if each.comb):
         rest = np.where(comb.drawn, np.minimum(rest, measured.spectrum.floor), rest)
     each_db = {f: _comb_db(reading, rest, f.order * speed, f.tolerance) for f in families}
+    # Damage that turns through the load has lines at the shaft's or the cage's rate as well.
+    fitted = (fit for each in found if each.comb for fit in each.comb.fits[:1])
+    swelling = {apart for fit in fitted for apart, _ in fit.sidebands}
+    each_db |= {family: 0.0 for family in families if family.order in swelling}
     components_db = {
         name: max((db for each, db in each_db.items() if each.source == name), default=None)
         for name in COMPONENTS
