@@ -112,7 +112,7 @@ def _stroke_view(
     label = clock.when(stroke.time), _name_of(message), way, "before the repair" * old
     named, lines = (
         (message.component, *message.candidates),
-        blamed_lines(message.verdict, message.component),
+        blamed_lines(message),
     )
     groups: dict[str, list[tuple[str, str, bool]]] = {
         "Components": [(name, words.component_name(name), name in named) for name in COMPONENTS],

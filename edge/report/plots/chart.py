@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from edge.messages import Damage, StrokeMessage
 from models.stroke import Floats
-from models.verdicts import Component, Verdict
+from models.verdicts import PARTS
 
 INK, MUTED, GREEN, RED, PURPLE = "#1c2530", "#8a94a1", "#2fa568", "#c5372c", "#6b4fa0"
 # Told apart by the colour-blind too.
@@ -28,13 +29,6 @@ COMPONENT_COLOURS = {
     "cover": "#555555",
 }
 PART_NAMES = {"outer": "outer race", "inner": "inner race", "ball": "ball", "cage": "cage"}
-# The lines that each verdict rests on.
-_BLAMED = {
-    "outer_race": ("outer",),
-    "inner_race": ("inner",),
-    "ball": ("ball",),
-    "compound": ("outer", "inner", "ball"),
-}
 
 Span = tuple[float, float]
 
@@ -82,9 +76,16 @@ class Chart:
         return base64.b64encode(zlib.compress(text.encode())).decode()
 
 
-def blamed_lines(verdict: Verdict, component: Component | None) -> tuple[str, ...]:
+def blamed_lines(told: Damage | StrokeMessage) -> list[str]:
     """Of the bearing under the sensor, the only one whose lines are drawn."""
-    return _BLAMED.get(verdict, ()) if component in (None, "bearing") else ()
+    named = [told.component] if told.component else told.candidates
+    if told.verdict not in PARTS or (named and "bearing" not in named):
+        return []
+    if told.verdict != "compound":
+        return [told.verdict.removesuffix("_race")]
+    # A stroke does not say which two.
+    parts = ("outer", "inner", "ball")
+    return sorted(parts, key=lambda part: -(getattr(told.evidence, f"{part}_db", None) or 0))[:2]
 
 
 def numbers(values: ArrayLike, decimals: int) -> list[float | None]:

@@ -80,7 +80,7 @@ def spectrum_chart(
 def _rows(
     stroke: StrokeMessage, orders: BearingOrders | None, reach: float
 ) -> Iterator[tuple[str, str, Floats, Floats, bool]]:
-    blamed = blamed_lines(stroke.verdict, stroke.component) if orders else ()
+    blamed = blamed_lines(stroke) if orders else []
     for part, (order, apart) in (bearing_lines(orders) if orders else {}).items():
         lines = order * np.arange(
             1.0, 1 + (HARMONICS if part == "cage" else min(int(reach / order), 40))

@@ -91,7 +91,7 @@ class Trends:
 
     def parts(self) -> Chart | None:
         findings = self._summary.findings
-        blamed = {line for each in findings for line in blamed_lines(each.verdict, each.component)}
+        blamed = {line for each in findings for line in blamed_lines(each)}
         lines = []
         for part in BEARING_PARTS:
             look = PART_NAMES[part], PART_COLOURS[part], part in blamed

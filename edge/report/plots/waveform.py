@@ -66,7 +66,7 @@ def waveform_charts(
     whole = Chart("The whole move", "g", scale, y, layers, 150, "move")
 
     y, layers = _range_g(close_g), [_trace(close_g, start, rate_hz)]
-    if orders and len(blamed := blamed_lines(stroke.verdict, stroke.component)) == 1:
+    if orders and len(blamed := blamed_lines(stroke)) == 1:
         # When the part should strike, counted from the hardest knock.
         order = bearing_lines(orders)[blamed[0]][0]
         count = int(CLOSE_UP_TURNS * order) + 1
