@@ -1,5 +1,6 @@
 """The `feedmon` process: signals, pipes and the locale. It imports little, to be ready early."""
 
+import gc
 import io
 import os
 import signal
@@ -39,6 +40,8 @@ def main() -> None:
         raise
     finally:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # Python's last searches for garbage take a third of a second once PyTorch is loaded.
+        gc.freeze()
 
 
 def _on_signal(number: int, frame: FrameType | None) -> None:

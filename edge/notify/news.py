@@ -1,12 +1,14 @@
 """What is worth telling a person, and the words of a notification."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
 from edge.condition import words
-from edge.messages import AxisMessage, EventMessage, Shock, StateMessage, Time
+from edge.condition.clocks import Calendar
+from edge.messages import AxisMessage, EventMessage, Finding, Shock, StateMessage, Time
 from models import reasons
 from models.verdicts import FAULTS
 
@@ -70,7 +72,17 @@ def news_of(event: EventMessage) -> News | None:
         key=" ".join((finding.id, finding.severity, *finding.components)),
         rank=words.urgency(finding),
         headline=words.headline(finding),
-        detail=words.sentences(f"The damage is {finding.severity}", words.advice(finding)),
+        detail=_detail(finding, event.time),
+    )
+
+
+def _detail(finding: Finding, time: datetime) -> str:
+    outlook = words.outlook(finding, Calendar(time.timestamp()))
+    return words.sentences(
+        f"The damage is {finding.severity}",
+        words.advice(finding),
+        words.growth(finding).value if finding.trend == "growing" else None,
+        outlook and f"{outlook.value} {outlook.detail}",
     )
 
 

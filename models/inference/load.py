@@ -6,11 +6,13 @@ from typing import Literal
 from models.errors import ModelError
 from models.inference.network import Network
 from models.modelfile import Model
+from models.startup import loading
 
 Device = Literal["auto", "cpu", "cuda"]
 log = logging.getLogger(__name__)
 
 
+@loading()
 def load_network(model: Model, device: Device = "auto", threads: int = 1) -> Network:
     """Warmed up and ready. PyTorch has one number of `threads` for the whole process."""
     import torch

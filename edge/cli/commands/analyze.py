@@ -23,6 +23,7 @@ from edge.cli.options import (
     recordings_from,
 )
 from edge.errors import UsageError
+from models.startup import loading
 from models.verdicts import FAULTS
 
 if TYPE_CHECKING:
@@ -76,8 +77,9 @@ def analyze(
     if faulty := next((each for each in healthy if each.label in FAULTS), None):
         raise UsageError(f"--baseline: {faulty.path} is labelled {faulty.label}, not healthy")
 
-    from drivers.replay import ReplaySource
-    from edge.config import load_config
+    with loading():
+        from drivers.replay import ReplaySource
+        from edge.config import load_config
 
     settings = load_config(config) if config else None
     machine = settings.machine.name if settings else "recording"
@@ -92,13 +94,14 @@ def analyze(
     source, healthy_source = opened(recordings), opened(healthy) if healthy else None
 
     # Only now, so that bad input is refused before PyTorch loads.
-    from edge.cli.table import StrokeTable
-    from edge.pipeline.outgoing import stroke_message
-    from edge.pipeline.pipeline import Pipeline
-    from edge.pipeline.results import JudgedStroke
-    from edge.text import moment
+    with loading():
+        from edge.cli.table import StrokeTable
+        from edge.pipeline.outgoing import stroke_message
+        from edge.pipeline.pipeline import Pipeline
+        from edge.pipeline.results import JudgedStroke
+        from edge.text import moment
 
-    setup = _setup(settings, axis, bearing, lead_mm, model)
+        setup = _setup(settings, axis, bearing, lead_mm, model)
     if healthy_source:
         from edge.commissioning.temporary import learn_baseline
 

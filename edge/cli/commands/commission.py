@@ -4,6 +4,7 @@ import typer
 
 from edge.cli import options
 from edge.errors import UsageError
+from models.startup import loading
 from models.verdicts import Accepted
 
 
@@ -50,7 +51,8 @@ def commission(
     if files or manifest:
         recordings = options.recordings_from(files, rpm, manifest, rate, unit, channel)
 
-    from edge.commissioning.run import choose_axes, commission_axes
+    with loading():
+        from edge.commissioning.run import choose_axes, commission_axes
 
     axes = choose_axes(settings, axis, recordings)
     lines, refusals = commission_axes(settings, axes, add=add, accepted=accepted, seconds=seconds)

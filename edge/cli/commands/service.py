@@ -21,6 +21,7 @@ from edge.cli.options import (
     recordings_from,
 )
 from edge.errors import ServiceError, UsageError
+from models.startup import loading
 
 
 def demo(
@@ -85,7 +86,8 @@ def run(
         sources = [ReplaySource(recordings, axis, pace or 0.0)]
     start_logging()
 
-    from edge.service.daemon import run_daemon
+    with loading():
+        from edge.service.daemon import run_daemon
 
     run_daemon(settings, stop, sources, replay=replay, notify_trials=notify)
 

@@ -53,6 +53,13 @@ def test_each_new_or_worse_finding_is_told_once_in_the_words_of_the_views(ledger
     assert "nut" in second.headline
 
 
+def test_a_growing_finding_gives_its_pace_and_outlook():
+    first, last = (made.TIME + timedelta(days=days) for days in (10, 30))
+    outlook = {"severity": "moderate", "earliest": first, "latest": last}
+    event = raised(growth_db=4, trend="growing", doubling_days=20, outlook=outlook)
+    assert "doubling every 20 days. Moderate between" in news_of(event).detail
+
+
 def test_what_is_left_after_a_repair_is_no_news(ledger):
     left = made.event(before="outer_race", after="abnormal", finding=made.finding())
     assert told(ledger, left, made.event(), made.event(before="abnormal", after="unknown")) == []
