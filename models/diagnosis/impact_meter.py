@@ -18,7 +18,7 @@ from models.stroke import PROFILE_BIN_MM, Samples, Stroke
 from models.thresholds import SAME_PLACE_MM
 
 # Impacts this far under the rest of the vibration are plain in a single stroke.
-_PLAIN_DB = -9.0
+_PLAIN_DB = -8.5
 # A place is plain once it is this much louder than the rest of the travel.
 _PLAIN_PLACE_DB = 8.0
 # Slip smears a line over this share of its order, and a short stroke over this many bins.

@@ -36,7 +36,7 @@ def test_the_ims_fault_is_slight_at_first_and_severe_long_before_its_end(
     life, data, learnt, latest
 ):
     files = sorted((data / "ims").glob("*.wav"))
-    strokes = life(files[104:165], 2000, (7.09, 8.91, 4.2), files[:learnt])
+    strokes = life(files[104:193], 2000, (7.09, 8.91, 4.2), files[:learnt])
     assert first(strokes, "slight") < first(strokes, "moderate") <= first(strokes, "severe")
     assert 640 <= first(strokes, "severe") <= latest
     assert strokes[520]["time"].startswith("2026-01-01")
