@@ -7,6 +7,8 @@ from itertools import groupby
 from typing import TextIO
 
 from drivers.block import Block
+from edge.condition import words
+from edge.condition.clocks import Calendar
 from edge.config.settings import GateSettings
 from edge.pipeline.axis import AxisPipeline
 from edge.pipeline.gate.spans import long_enough, shortest_s
@@ -15,7 +17,6 @@ from edge.sentences import say
 from edge.text import printable
 from models.diagnosis.judgement import Judgement
 from models.stroke import PooledRapids
-from models.verdicts import COMPONENT_WORDS
 
 _ROW = "{:>6}  {:<13} {:>5} {:>7}  {:<10} {:>5}  {}"
 _SKIPS = {
@@ -100,9 +101,14 @@ class StrokeTable:
             unsure = state == "unknown" and self._verdicts.keys() != {"unknown"}
             hint = " (it takes several strokes that agree)" if unsure else ""
             self._print(f"State: {state}" + (f", {severity}" if severity else "") + f"{hint}.")
-            for names in dict.fromkeys(tuple(each.components) for each in alarm.findings):
-                if names:
-                    self._print(f"Inspect {' or '.join(COMPONENT_WORDS[each] for each in names)}.")
+            for finding in alarm.findings:
+                self._print(f"{words.headline(finding)}. {words.advice(finding)}")
+                facts = (
+                    words.growth(finding),
+                    words.outlook(finding, Calendar(alarm.time.timestamp())),
+                )
+                for fact in filter(None, facts):
+                    self._print(f"  {fact.label}: {fact.value} ({fact.detail}).")
             for notice in alarm.notices:
                 self._print(f"Notice: {notice.text}.")
             if not axis.judge.commissioned:
