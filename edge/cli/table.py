@@ -15,6 +15,7 @@ from edge.pipeline.gate.spans import long_enough, shortest_s
 from edge.pipeline.results import Change, JudgedStroke, Result, SkippedMove
 from edge.sentences import say
 from edge.text import printable
+from models import reasons
 from models.diagnosis.judgement import Judgement
 from models.stroke import PooledRapids
 
@@ -64,7 +65,7 @@ class StrokeTable:
                 self._skips[result.reason] += 1
             case JudgedStroke():
                 self._verdicts[result.judgement.verdict] += 1
-                self._nothing_found += result.judgement.obstacle == "baseline"
+                self._nothing_found += result.judgement.reason == reasons.NOTHING_FOUND
                 if self._rows:
                     self._stroke(result)
             case Change(kind="status"):
@@ -157,7 +158,7 @@ class StrokeTable:
 
 
 def _why(judgement: Judgement) -> str:
-    if judgement.obstacle == "baseline":
+    if judgement.reason == reasons.NOTHING_FOUND:
         # The closing lines say the rest once.
         return "no bearing fault found; no baseline"
     return say(judgement.reason) or (judgement.evidence.summary if judgement.evidence else "")

@@ -31,6 +31,7 @@ def blank_metrics(axis: str) -> list[Metric]:
 
 def _state(state: StateMessage) -> list[Metric]:
     findings = "\n".join(finding.reason or finding.verdict for finding in state.findings)
+    worst = next(iter(state.findings), None)
     return [
         Metric("State", Datatype.STRING, state.state),
         Metric("Code", Datatype.INT64, state.code),
@@ -40,6 +41,8 @@ def _state(state: StateMessage) -> list[Metric]:
         Metric("Candidates", Datatype.STRING, ",".join(state.candidates)),
         Metric("Findings", Datatype.STRING, findings),
         Metric("Growth dB", Datatype.DOUBLE, state.growth_db),
+        Metric("Doubling Days", Datatype.DOUBLE, worst.doubling_days if worst else None),
+        Metric("Level g", Datatype.DOUBLE, state.level_g),
         Metric("Status", Datatype.STRING, state.status),
         Metric("Reason", Datatype.STRING, state.reason),
         Metric("Notices", Datatype.STRING, "\n".join(notice.text for notice in state.notices)),

@@ -72,7 +72,11 @@ def with_known_damage(
     if not shown:
         if known and judgement.verdict == "healthy":
             judgement = replace(
-                judgement, verdict="unknown", reason=reasons.DAMAGED_BASELINE, confidence=0.0
+                judgement,
+                verdict="unknown",
+                reason=reasons.DAMAGED_BASELINE,
+                confidence=0.0,
+                obstacle="baseline",
             )
         return judgement, size_of
     new = (s for s in judgement.signs if not any(d.is_of(s.order, s.span_mm) for d in shown))
