@@ -2,10 +2,10 @@
 
 import math
 
-# The threshold. A sound axis's best comb tops a score s with a chance under
+# The threshold. A healthy stroke's best comb tops a score s with a chance of about
 # CHANCE_AT_ZERO * exp(-CHANCE_FALLS * s), which `benchmarks.accuracy false_alarms` checks. A line
 # that has drifted is there for a whole cycle, so a cycle counts as one chance and not as twelve.
-CHANCE_AT_ZERO, CHANCE_FALLS = 0.04, 2.0
+CHANCE_AT_ZERO, CHANCE_FALLS = 0.65, 2.75
 FALSE_ALARMS_A_CYCLE = 1 / (100 * 365)
 DAMAGE = math.log(CHANCE_AT_ZERO / FALSE_ALARMS_A_CYCLE) / CHANCE_FALLS
 # From here a comb keeps its stroke from being `healthy`.
@@ -63,9 +63,10 @@ SPEED_SPREAD, SPEED_ERROR = 0.01, 0.065
 # the envelope, where damage draws lines too, and as a plain tone.
 SHAFT_LINE, SHAFT_MOST = 8.0, (2.5, 4.0)
 
-# The network has heard only simulated machines, so its log-odds count by this share. Within these
-# limits it can neither raise a fault that draws no line, nor hide a clear one.
-NETWORK_SHARE, NETWORK_LIMITS = 0.7, (-2.0, 1.5)
+# The network's mean log-odds count this many times, since a stroke has several windows. It has
+# heard only simulated machines, so it is kept within limits: it can neither raise a fault that
+# draws no line, nor hide a clear one.
+NETWORK_WEIGHT, NETWORK_LIMITS = 1.5, (-2.0, 2.0)
 # A stroke is not `healthy` if the network is this sure of a fault.
 NETWORK_SURE = 0.9
 
@@ -77,7 +78,11 @@ FEWEST_POOLED = 4
 IMPACTS_DB = 2.5
 LEVEL_DB = 6.0
 RMS_DB = 10.0
+# At another speed a tone may meet a resonance, and lift the RMS by this much more.
+RESONANCE_DB = 6.0
 QUIET_DB = -12.0
+# A sensor's own noise is under this RMS in g, and level across the bands to within this.
+SENSOR_NOISE_G, SENSOR_NOISE_FLAT_DB = 0.005, 1.5
 # A sine's kurtosis is 1.5 and noise's is 3.
 TONE_KURTOSIS, IMPULSIVE_KURTOSIS = 1.55, 6.0
 # Few bearings strike more often than this in a turn, and most cutters do.

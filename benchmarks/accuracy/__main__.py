@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.accuracy import components, real, simulated, slow, speeds
-from benchmarks.accuracy.trial import OPINIONS, Judges
+from benchmarks.accuracy import components, false_alarms, left_out, real, simulated, slow, speeds
+from benchmarks.accuracy.trial import Judges
+from models import thresholds
 
 TRIALS = {
     trial.__name__: trial
@@ -14,14 +15,19 @@ TRIALS = {
         real.cwru,
         real.ims,
         real.mfpt,
+        real.other_rigs,
+        left_out.left_out,
+        false_alarms.false_alarms,
         simulated.production,
         simulated.preloaded,
         components.components,
         components.real_bearings,
         components.no_orders,
+        speeds.whole_cycle,
         speeds.one_speed,
         speeds.sweeps,
         speeds.rapids,
+        speeds.pit_in_rapids,
         speeds.healthy_rapids,
         slow.growing,
         slow.healthy_year,
@@ -32,11 +38,14 @@ TRIALS = {
 
 def main(
     names: Annotated[list[str] | None, typer.Argument(help=", ".join(TRIALS))] = None,
+    network: Annotated[bool, typer.Option(help="Count the network's log-odds.")] = True,
 ) -> None:
+    if not network:
+        thresholds.NETWORK_WEIGHT = 0
     for name in names or TRIALS:
-        print(f"\n{name}\n\n| | {' | '.join(OPINIONS)} |\n|---|---|---|---|")
-        for words, figures in TRIALS[name](Judges()):
-            print(f"| {words} | {' | '.join(map(str, figures))} |", flush=True)
+        print(f"\n{name}\n\n| | |\n|---|---|")
+        for words, figure in TRIALS[name](Judges()):
+            print(f"| {words} | {figure} |", flush=True)
 
 
 typer.run(main)

@@ -11,7 +11,6 @@ from benchmarks.accuracy.replayed import by_angle, hit
 from benchmarks.accuracy.trial import (
     Judges,
     Row,
-    joined,
     manifest,
     mixed,
     settled,
@@ -80,7 +79,7 @@ def _rows(cases) -> Iterator[Row]:
         raised = sum(alarm.state in FAULTS for _, alarm in own)
         named = Counter(component in _named(alarm) for distinct, alarm in own if distinct)
         wrong = sum(bool(_named(alarm) - {component}) for _, alarm in own)
-        yield joined(
+        yield (
             f"`{component}`",
             f"raised {raised} of {len(own)}; named {named[True]} of {named.total()} with distinct "
             f"orders; {wrong} named wrong",
@@ -103,7 +102,7 @@ def components(judges: Judges) -> Iterator[Row]:
                 cases.append(
                     (component, _is_distinct(mechanics, component, damage["fault"]), alarm)
                 )
-    yield joined("No fault: `healthy`", f"{healthy} of {MACHINES}")
+    yield ("No fault: `healthy`", f"{healthy} of {MACHINES}")
     yield from _rows(cases)
 
 
@@ -147,8 +146,8 @@ def no_orders(judges: Judges) -> Iterator[Row]:
             found = judged(blind, recording, stroke, level_db).evidence.order
             errors.append(abs((found or 0) / true - 1))
     within = sum(db <= 2 for db in later_db)
-    yield joined(
+    yield (
         "Raised within 2 dB of the level needed with orders",
         f"{within} of {len(faults)}; {np.mean(later_db):+.1f} dB on average",
     )
-    yield joined("`evidence.order` within 2%", f"{sum(e <= 0.02 for e in errors)} of {len(errors)}")
+    yield ("`evidence.order` within 2%", f"{sum(e <= 0.02 for e in errors)} of {len(errors)}")

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
 from scipy import signal
 
 from benchmarks.accuracy.trial import (
-    OPINIONS,
     Judges,
     Row,
     count,
     manifest,
     mixed,
+    passing,
     right,
     states,
     strokes_from,
@@ -22,9 +23,17 @@ from benchmarks.accuracy.trial import (
 )
 from models.physics.bearing import Orders
 from models.physics.catalogue import find_bearing
+from models.stroke import Stroke
 from models.verdicts import FAULTS
 
 _6205 = find_bearing("6205")
+ORDERS = {
+    **dict.fromkeys(("hit", "cwru", "cwru48k", "printer"), _6205),
+    **dict.fromkeys(("ims", "ims_survivor"), Orders(7.09, 8.91, 4.20)),
+    **dict.fromkeys(("pump_x", "pump_z"), Orders(2.62, 4.38, 1.863)),
+    "mfpt": Orders(3.245, 4.755, 2.556),
+    "kau": Orders(4.442, 6.558, 2.504),
+}
 
 
 def _judged(judge, recordings):
@@ -62,9 +71,8 @@ def hit(judges: Judges) -> Iterator[Row]:
             )
             for r, s in faults
         ]
-        yield f"Mixed into healthy running at {gain_db} dB: named right", count(judged, right)
-        if gain_db == -15:
-            yield f"Mixed into healthy running at {gain_db} dB: named wrong", count(judged, wrong)
+        named = f"{count(judged, right)}; {passing(judged, wrong)} wrong"
+        yield f"Mixed into healthy running at {gain_db} dB: named right", named
     pairs = [
         ("compound", [judge.judge(mixed(inner.raw_g, outer.raw_g, 0, inner))])
         for (a, inner), (b, outer) in product(faults, faults)
@@ -102,6 +110,15 @@ def cwru(judges: Judges) -> Iterator[Row]:
     yield "Inner and outer named right", count([j for j in judged if j[0] != "ball"], right)
     yield "Ball named right", count([j for j in judged if j[0] == "ball"], right)
     yield "Faults named wrong", count(judged, wrong)
+    left_out = (
+        any(
+            j.component or j.candidates
+            for j in found
+            if "bearing" not in (j.component, *j.candidates)
+        )
+        for _, found in judged
+    )
+    yield "Faults whose candidates lack the bearing", sum(left_out)
     yield "Faults with a `healthy` stroke", count(judged, _healthy)
     yield "A part named on the healthy run at 0 hp", count(_judged(judge, [healthy["0"]]), wrong)
 
@@ -110,20 +127,58 @@ def ims(judges: Judges) -> Iterator[Row]:
     for name in ("ims", "ims_survivor"):
         snapshots = {int(each.path.stem): strokes_of(each) for each in manifest(name)}
         early = [stroke for number in range(101) for stroke in snapshots.get(number, [])]
-        judge = judges.commissioned(early, Orders(7.09, 8.91, 4.20))
+        judge = judges.commissioned(early, ORDERS[name])
         run = [
             (number, s) for number, strokes in snapshots.items() if number > 100 for s in strokes
         ]
         judged = [(stroke, judge.judge(stroke)) for _, stroke in run]
-        firsts = []
-        for which in OPINIONS:
-            timed = zip(run, states(judged, which), strict=True)
-            alarms = (f"{number}, `{state}`" for (number, _), state in timed if state in FAULTS)
-            firsts.append(next(alarms, "none"))
-        yield f"`{name}`: first alarm, at snapshot", firsts
+        timed = zip(run, states(judged), strict=True)
+        alarms = (f"{number}, `{state}`" for (number, _), state in timed if state in FAULTS)
+        yield f"`{name}`: first alarm, at snapshot", next(alarms, "none")
 
 
 def mfpt(judges: Judges) -> Iterator[Row]:
-    judged = _judged(judges.uncommissioned(Orders(3.245, 4.755, 2.556)), manifest("mfpt"))
+    judged = _judged(judges.uncommissioned(ORDERS["mfpt"]), manifest("mfpt"))
     yield "Named right", count(judged, right)
     yield "Named wrong", count(judged, wrong)
+
+
+def other_rigs(judges: Judges) -> Iterator[Row]:
+    yield (
+        "`kau` named",
+        count(_judged(judges.uncommissioned(ORDERS["kau"]), manifest("kau")), right),
+    )
+    for name in ("pump_x", "pump_z"):
+        healthy = [each for each in manifest(name) if each.label == "healthy"]
+        faulty = [each for each in manifest(name) if each.label != "healthy"]
+        judge = judges.commissioned(strokes_of(*healthy[:3]), ORDERS[name])
+        yield f"`{name}`: other healthy runs `healthy`", count(_judged(judge, healthy[3:]), right)
+        yield f"`{name}`: faults raised", count(_judged(judge, faulty), _faulty)
+        judged = _judged(judges.uncommissioned(ORDERS[name]), healthy)
+        yield f"`{name}` never commissioned: a fault on healthy runs", count(judged, _faulty)
+    speeds = manifest("printer")
+    for rpms in ((600, 1200), (900,), (1200,)):
+        judge = judges.commissioned(strokes_of(*(r for r in speeds if r.rpm in rpms)), None)
+        yield (
+            f"`printer` commissioned at {rpms} rpm: `healthy`",
+            count(_judged(judge, speeds), right),
+        )
+
+
+@cache
+def healthy_runs() -> dict[str, tuple[list[Stroke], list[Stroke]]]:
+    """Of each rig that has them: the strokes to commission on, and its other healthy ones."""
+    runs = {}
+    for name in ("hit", "cwru", "ims", "ims_survivor", "pump_x", "pump_z", "printer"):
+        healthy = [each for each in manifest(name) if each.label == "healthy"]
+        if name == "hit":
+            learnt = [replace(each, end_s=2.5) for each in healthy]
+            healthy = [replace(each, start_s=2.5) for each in healthy]
+        elif name.startswith("ims"):
+            learnt = [each for each in healthy if int(each.path.stem) <= 100]
+        elif name == "printer":
+            learnt = [each for each in healthy if each.rpm in (600, 1200)]
+        else:
+            learnt = [each for each in healthy if each.load == "2"] or healthy[:3]
+        runs[name] = strokes_of(*learnt), strokes_of(*(r for r in healthy if r not in learnt))
+    return runs

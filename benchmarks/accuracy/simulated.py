@@ -1,18 +1,15 @@
 """Trials on the simulated axis, which shares no code with the faults that the network learns."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, pairwise, product
-from types import SimpleNamespace
 
 from benchmarks.accuracy.trial import (
     LEAD_MM,
-    OPINIONS,
     Judges,
     Row,
     count,
     right,
-    states,
     strokes_in,
     wrong,
 )
@@ -22,7 +19,6 @@ from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import JudgedStroke, SkippedMove
 from models.physics.bearing import Orders
 from models.physics.catalogue import find_bearing
-from models.stroke import PooledRapids
 from models.verdicts import FAULTS
 
 _JUDGED = 2000
@@ -37,35 +33,21 @@ def _moves(judge, **settings):
     )
 
 
-def _light(result):
-    """Without the samples, which would fill the memory."""
-    stroke = result.stroke
-    if isinstance(stroke, PooledRapids):
-        none = stroke.accel_g[:0].copy()
-        return replace(stroke, accel_g=none, raw_g=none, moves=(), measures=()), result.judgement
-    kept = {name: getattr(stroke, name) for name in ("direction", "rpm", "travel")}
-    return SimpleNamespace(**kept), result.judgement
-
-
 def production(judges: Judges) -> Iterator[Row]:
     orders = find_bearing("6205")
     judge = judges.commissioned(strokes_in(simulate(orders=orders, moves=10)), orders)
-    moves, strokes, judged, timed = 0, [], 0, []
+    moves, judged, timed = 0, 0, []
     for result in _moves(judge, programme="production", seed=1):
         moves += 1
         if isinstance(result, JudgedStroke):
-            strokes.append(_light(result))
             timed.append((result.clock_s, result.state))
             judged += result.judgement.verdict != "unknown"
         if judged == _JUDGED:
             break
-    alarms = [
-        sum(a not in FAULTS and b in FAULTS for a, b in pairwise(states(strokes, which)))
-        for which in OPINIONS
-    ]
+    alarms = sum(a not in FAULTS and b in FAULTS for (_, a), (_, b) in pairwise(timed))
     yield f"Alarms in {judged} judged strokes, {judged / moves:.0%} of {moves} moves", alarms
     healthy_s = sum(b - a for (a, state), (b, _) in pairwise(timed) if state == "healthy")
-    yield "Share of that time `healthy`", ["", "", f"{healthy_s / timed[-1][0]:.1%}"]
+    yield "Share of that time `healthy`", f"{healthy_s / timed[-1][0]:.1%}"
 
     for fault in ("outer_race", "inner_race"):
         run = _moves(
@@ -78,16 +60,10 @@ def production(judges: Judges) -> Iterator[Row]:
             onset_s=_ONSET_S,
             growth_db_per_min=_GROWTH_DB_PER_MIN,
         )
-        clocks_s, strokes = zip(
-            *((r.clock_s, _light(r)) for r in run if isinstance(r, JudgedStroke)), strict=True
-        )
-        delays = []
-        for which in OPINIONS:
-            timed = zip(clocks_s, states(strokes, which), strict=True)
-            minutes = next(((at - _ONSET_S) / 60 for at, state in timed if state == fault), None)
-            strength_db = minutes and _START_DB + minutes * _GROWTH_DB_PER_MIN
-            delays.append(f"{minutes:.0f} min, {strength_db:.0f} dB" if minutes else "never")
-        yield f"Growing `{fault}` fault: delay to the alarm, and its strength then", delays
+        raised = (r.clock_s for r in run if isinstance(r, JudgedStroke) and r.state == fault)
+        minutes = (next(raised, math.inf) - _ONSET_S) / 60
+        delay = f"{minutes:.0f} min, {_START_DB + minutes * _GROWTH_DB_PER_MIN:.0f} dB"
+        yield f"Growing `{fault}` fault: delay to the alarm, and its strength then", delay
 
 
 def preloaded(judges: Judges) -> Iterator[Row]:

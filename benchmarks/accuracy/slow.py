@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.accuracy.replayed import by_angle, hit
-from benchmarks.accuracy.trial import LEAD_MM, Judges, Row, joined, new_alarm, strokes_in
+from benchmarks.accuracy.trial import LEAD_MM, Judges, Row, new_alarm, strokes_in
 from drivers.sim.source import simulate
 from edge.condition.notices import Notices
 from edge.config.settings import GateSettings
@@ -52,9 +52,7 @@ def growing(judges: Judges) -> Iterator[Row]:
                 if state in FAULTS:
                     ahead.append(day - (noticed or day))
                     break
-        yield joined(
-            f"{words} faults growing by 0.2 dB a day: days from notice to alarm", str(ahead)
-        )
+        yield (f"{words} faults growing by 0.2 dB a day: days from notice to alarm", str(ahead))
 
 
 def healthy_year(judges: Judges) -> Iterator[Row]:
@@ -73,9 +71,7 @@ def healthy_year(judges: Judges) -> Iterator[Row]:
     days = list(_days(judges, 100, map(run, range(365))))
     notices = [code for begun, _ in days for code in begun]
     alarms = sum(state in FAULTS for _, state in days)
-    yield joined(
-        "A healthy year", f"{len(notices)} notices {notices or ''}, {alarms} days of alarm"
-    )
+    yield ("A healthy year", f"{len(notices)} notices {notices or ''}, {alarms} days of alarm")
 
 
 def shocks(judges: Judges) -> Iterator[Row]:
@@ -85,4 +81,4 @@ def shocks(judges: Judges) -> Iterator[Row]:
         settings = {"machine": hour, "seed": hour, "backlash_g": 5, "level_g": 0.1, "rate_hz": 5000}
         for block in simulate(programme="production", seconds=3600, **settings):
             count += sum(isinstance(item, Shock) for _, item in extractor.push(block))
-    yield joined("Shocks in a day of production, with tool changes and 5 g reversals", str(count))
+    yield ("Shocks in a day of production, with tool changes and 5 g reversals", str(count))

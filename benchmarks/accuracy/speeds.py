@@ -3,14 +3,25 @@
 from collections.abc import Iterator
 from itertools import product
 
+import numpy as np
+
 from benchmarks.accuracy.replayed import by_angle, hit
-from benchmarks.accuracy.trial import LEAD_MM, Judges, Row, joined, manifest, strokes_in, strokes_of
+from benchmarks.accuracy.trial import (
+    LEAD_MM,
+    Judges,
+    Row,
+    manifest,
+    strokes_in,
+    strokes_of,
+    weakest_db,
+)
 from drivers.sim.source import simulate
 from edge.pipeline.axis import AxisSetup
 from edge.pipeline.pipeline import Pipeline
 from edge.pipeline.results import Change, JudgedStroke, SkippedMove
 from models.diagnosis.judge import Judge
 from models.physics.catalogue import find_bearing
+from models.physics.cycle import Cycle
 from models.stroke import PooledRapids
 from models.verdicts import FAULTS
 
@@ -28,9 +39,7 @@ def one_speed(judges: Judges) -> Iterator[Row]:
     }
     for words, healthy in (("faults named right", False), ("healthy `healthy`", True)):
         found = [ok for each, ok in right.items() if (each.label == "healthy") == healthy]
-        yield joined(
-            f"`hit` commissioned at 900 rpm alone: {words}", f"{sum(found)} of {len(found)}"
-        )
+        yield (f"`hit` commissioned at 900 rpm alone: {words}", f"{sum(found)} of {len(found)}")
     found = []
     for machine in range(100, 105):
         judge = judges.commissioned(strokes_in(simulate(machine=machine, moves=10)), _6205)
@@ -39,9 +48,7 @@ def one_speed(judges: Judges) -> Iterator[Row]:
                 machine=machine, seed=1, moves=2, feed_mm_s=feed, fault=fault, fault_db=3
             )
             found += [judge.judge(s).verdict == (fault or "healthy") for s in strokes_in(run)]
-    yield joined(
-        "Simulated, half to twice the feed: strokes right", f"{sum(found)} of {len(found)}"
-    )
+    yield ("Simulated, half to twice the feed: strokes right", f"{sum(found)} of {len(found)}")
 
 
 def _sound(
@@ -69,6 +76,38 @@ def _results(judge: Judge, blocks):
     return Pipeline({"x": AxisSetup(fresh, LEAD_MM)}).play(blocks)
 
 
+def whole_cycle(judges: Judges) -> Iterator[Row]:
+    """Each of `hit`'s faults replayed by angle through one test cycle, at its own speed."""
+    for real in (True, False):
+        levels_db, false_alarms = [], 0
+        for number, rpm in enumerate((600, 900, 1200), 100):
+
+            def cycle(seed, part, number=number, rpm=rpm, real=real):
+                moves = {"cycle": Cycle("X", 0, 554, 10 * rpm), "moves": 12, "rolling": not real}
+                blocks = simulate(machine=number, seed=seed, **moves)
+                return list(
+                    by_angle(blocks, *hit("healthy", rpm), 0.05, part=part) if real else blocks
+                )
+
+            judge = judges.commissioned(strokes_in(cycle(0, (0, 0.5))), _6205)
+            healthy = cycle(1, (0.5, 1))
+            false_alarms += _last_state(judge, healthy) != "healthy"
+            for fault in hit("outer_race", rpm) + hit("inner_race", rpm):
+
+                def named(db, fault=fault, judge=judge, healthy=healthy):
+                    blocks = by_angle(healthy, fault, 0.05 * 10 ** (db / 20))
+                    return _last_state(judge, blocks) == fault.label
+
+                levels_db.append(weakest_db(named, -28, 3))
+        words = "`hit`'s healthy running" if real else "a simulated axis"
+        yield f"In {words}: weakest level named, dB", f"{np.mean(levels_db):.1f} {levels_db}"
+        yield f"In {words}: cycles with no fault that are not `healthy`", f"{false_alarms} of 3"
+
+
+def _last_state(judge: Judge, blocks):
+    return [each.state for each in _results(judge, blocks) if isinstance(each, JudgedStroke)][-1]
+
+
 def sweeps(judges: Judges) -> Iterator[Row]:
     """From rest to 2400 rpm and back, in 6 to 20 s. The faults are as loud as the healthy axis."""
     for real in (True, False):
@@ -85,7 +124,7 @@ def sweeps(judges: Judges) -> Iterator[Row]:
                 judged = (r for r in _results(judge, blocks) if isinstance(r, JudgedStroke))
                 found += [each.judgement.verdict == (fault or "healthy") for each in judged]
         words = "`hit` replayed by angle" if real else "Simulated"
-        yield joined(f"Sweeps. {words}: judgements right", f"{sum(found)} of {len(found)}")
+        yield (f"Sweeps. {words}: judgements right", f"{sum(found)} of {len(found)}")
 
 
 def rapids(judges: Judges) -> Iterator[Row]:
@@ -100,10 +139,26 @@ def rapids(judges: Judges) -> Iterator[Row]:
                     needed.append(moves)
                     break
         early = [moves for moves in needed if moves <= 60]
-        yield joined(
+        yield (
             f"{words}: -3 dB race faults named within 60 moves",
             f"{len(early)} of 12, in {min(early, default=0)} to {max(early, default=0)} moves",
         )
+
+
+def pit_in_rapids(judges: Judges) -> Iterator[Row]:
+    needed = []
+    for number in range(102, 114):
+        at_mm = 150 + 25 * (number % 12)
+        blocks = simulate(
+            machine=number, seed=number, moves=200, pit_mm=at_mm, pit_db=15, **_RAPIDS
+        )
+        moves = 0
+        for result in _results(_commissioned(judges, False, number), blocks):
+            moves += isinstance(result, SkippedMove)
+            if isinstance(result, Change) and result.after in FAULTS:
+                needed.append(moves)
+                break
+    yield "Simulated +15 dB pits raised within 200 moves", f"{len(needed)} of 12, in {needed} moves"
 
 
 def healthy_rapids(judges: Judges) -> Iterator[Row]:
@@ -117,7 +172,7 @@ def healthy_rapids(judges: Judges) -> Iterator[Row]:
                 alarms += isinstance(result, Change) and result.after in FAULTS
                 if isinstance(result, JudgedStroke) and isinstance(result.stroke, PooledRapids):
                     verdicts.append(result.judgement.verdict)
-        yield joined(
+        yield (
             f"{'`hit` replayed by angle' if real else 'Simulated'}: {_HEALTHY_MOVES:,} moves",
             f"{alarms} alarms; of {len(verdicts)} pooled strokes {verdicts.count('healthy')} "
             f"healthy and {sum(each in FAULTS for each in verdicts)} faulty",

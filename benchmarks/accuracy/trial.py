@@ -1,9 +1,8 @@
-"""What the accuracy trials share: strokes, judges, and the three opinions of each stroke."""
+"""What the accuracy trials share: strokes, judges, and counting."""
 
 import os
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,27 +18,19 @@ from edge.pipeline.alarm import AxisAlarm
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
 from edge.text import moment
-from models import reasons
 from models.diagnosis.judge import Judge
-from models.diagnosis.judgement import Judgement, Sign
+from models.diagnosis.judgement import Judgement
 from models.diagnosis.learning import commission
 from models.diagnosis.memory import StrokeMemory
 from models.inference.load import load_network
 from models.physics.bearing import Orders
 from models.physics.components import Mechanics
 from models.stroke import Samples, Stroke
-from models.verdicts import FAULTS, PARTS, Verdict, parts_of
+from models.verdicts import PARTS, Verdict
 
-OPINIONS = ("Network alone", "Evidence alone", "Joined")
 LEAD_MM = 10.0
 _NETWORKS = {}
-Row = tuple[str, Sequence[object]]
-
-
-def opinion(judgement: Judgement, which: str) -> Verdict:
-    if which == OPINIONS[0]:
-        return max(judgement.probabilities, key=judgement.probabilities.get, default="unknown")
-    return judgement.evidence_verdict if which == OPINIONS[1] else judgement.verdict
+Row = tuple[str, object]
 
 
 def manifest(name: str) -> list[Recording]:
@@ -80,13 +71,13 @@ class Judges:
 Judged = Sequence[tuple[str, Sequence[Judgement]]]
 
 
-def count(judged: Judged, test) -> list[str]:
-    """For each opinion, how many recordings pass `test(label, verdicts)`."""
-    return [
-        f"{sum(test(label, {opinion(j, which) for j in found}) for label, found in judged)}"
-        f" of {len(judged)}"
-        for which in OPINIONS
-    ]
+def passing(judged: Judged, test) -> int:
+    """How many recordings pass `test(label, verdicts)`."""
+    return sum(test(label, {each.verdict for each in found}) for label, found in judged)
+
+
+def count(judged: Judged, test) -> str:
+    return f"{passing(judged, test)} of {len(judged)}"
 
 
 def right(label: str, verdicts: set[Verdict]) -> bool:
@@ -101,14 +92,10 @@ def new_alarm() -> AxisAlarm:
     return AxisAlarm("x", DebounceSettings(), moment(0), TestSetup(baseline="learnt"))
 
 
-def states(judged: Iterable[tuple[Stroke, Judgement]], which: str) -> Iterator[Verdict]:
-    """The state after each stroke, had only this opinion been heard."""
+def states(judged: Iterable[tuple[Stroke, Judgement]]) -> Iterator[Verdict]:
+    """The state after each stroke."""
     alarm = new_alarm()
     for stroke, judgement in judged:
-        if (verdict := opinion(judgement, which)) != judgement.verdict:
-            parts = parts_of(verdict) or (None,) * (verdict in FAULTS)
-            signs = tuple(Sign(reasons.UNCONFIRMED, part=part) for part in parts)
-            judgement = replace(judgement, verdict=verdict, signs=signs)
         alarm.vote(stroke, judgement)
         yield alarm.state
 
@@ -116,11 +103,6 @@ def states(judged: Iterable[tuple[Stroke, Judgement]], which: str) -> Iterator[V
 def weakest_db(shows, lowest: int = -24, highest: int = 8) -> int:
     """The least level at which `shows(level)`, to a whole dB."""
     return lowest + bisect_left(range(lowest, highest), True, key=shows)
-
-
-def joined(words: str, figure: str) -> Row:
-    """A row with a figure only for what feedmon publishes."""
-    return words, ["", "", figure]
 
 
 def mixed(first: Samples, second: Samples, gain_db: float, like: Stroke) -> Stroke:

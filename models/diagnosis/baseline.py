@@ -37,8 +37,6 @@ REACH = 2.1
 _USUAL_POWER, _MEASURED_OVER = 0.8, 1.25
 # How far that power may be off: unmeasured, beyond the measured speeds, and between them.
 _DOUBT_UNMEASURED, _DOUBT_BEYOND, _DOUBT_BETWEEN = 0.8, 0.5, 0.25
-# A sound nut rattles more in a rapid than in the test cycle.
-_RAPID_LINES = 2.0
 
 
 @dataclass(frozen=True)
@@ -262,8 +260,7 @@ class Baseline:
 
     def _for_rapids(self, stroke: PooledRapids) -> HealthySound:
         sound = _at_speed([self.rapids] if self.rapids else list(self.sounds), stroke.rpm)
-        heard = [each.lines * _RAPID_LINES for each in self.sounds]
-        heard += [self.rapids.lines] if self.rapids else []
+        heard = [each.lines for each in (*self.sounds, self.rapids) if each]
         lines = np.max([each[: min(map(len, heard))] for each in heard], axis=0)
         # In a short move each line is wider.
         turns = np.median([move.turns for move in stroke.moves])

@@ -1,6 +1,6 @@
 """From what a stroke shows to its verdict, step by step. docs/diagnosis.md sets it out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from models import reasons
@@ -13,6 +13,7 @@ from models.diagnosis.memory import Pass, StrokeMemory
 from models.diagnosis.reading import Reading
 from models.diagnosis.signs import Shown, comb_signs, largest_change
 from models.features.travel_profile import louder_now
+from models.physics.families import Family
 from models.reasons import Reason
 from models.stroke import PooledRapids
 
@@ -22,8 +23,9 @@ class Facts:
     """All that the decision is given."""
 
     reading: Reading
-    # All that are possibly damage.
+    # All that are possibly damage, and the network's log-odds that are in their scores.
     combs: list[Comb]
+    network: Mapping[Family, float]
     memory: StrokeMemory
     neighbours: Neighbours
     # The axis has a baseline, though perhaps not at this speed.
@@ -53,7 +55,7 @@ def decide(facts: Facts) -> Decision:
     unexplained = not found or (healthy and not any(is_new(each, reading) for each in found))
     if unexplained and (change := largest_change(reading)).margin >= 0:
         found = [change]
-    at_feed = healthy.carried <= 1.1 if healthy else not facts.commissioned
+    at_feed = reading.at_feed or not facts.commissioned
     drowned = None
     if reading.measured.kurtosis < limit.TONE_KURTOSIS:
         drowned = Decision(reason=reasons.TONE, obstacle="sensor")
@@ -112,6 +114,8 @@ def _without_baseline(facts: Facts, found: list[Shown]) -> Decision:
     if facts.commissioned:
         reason = reasons.SPEED_NOT_COMMISSIONED.of(rpm=stroke.rpm, way=stroke.direction)
         return Decision(reason=reason, obstacle="speed")
+    if not found and facts.reading.only_sensor_noise:
+        return Decision(reason=reasons.NO_VIBRATION, obstacle="machine_off")
     if odd in (reasons.DRIVE_RATE, reasons.SPEED_UNCONFIRMED):
         return Decision(reason=odd)
     if facts.reading.measured.kurtosis >= limit.IMPULSIVE_KURTOSIS:
@@ -156,13 +160,10 @@ def _pooled(facts: Facts) -> list[Shown]:
         return []
     pools = facts.memory.pools_of_rapids if rapids else facts.memory.pools
     for pool in pools:
-        pool.add(reading.lines, reading.healthy.strokes if reading.healthy else 1)
-    for pool in pools:
-        # A long pool changes slowly.
-        if pool.strokes < limit.FEWEST_POOLED or pool.strokes % (pool.memory // 10):
-            continue
+        pool.add(reading.lines, reading.healthy.strokes if reading.healthy else 1, facts.network)
+    for pool in (each for each in pools if each.is_due):
         found = []
-        for comb in explain(pool.lines(), reading.search, limit.DAMAGE):
+        for comb in explain(pool.lines(), reading.search, limit.DAMAGE, pool.network):
             # So faint a rhythm at any other rate may be that of a pump across the shop.
             known = comb.fits or not reading.mechanics.orders
             if (

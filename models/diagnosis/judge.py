@@ -101,7 +101,7 @@ class Judge:
         chances = self._chances(output)
         network = {verdict: float(each.mean()) for verdict, each in chances.items()}
         strange = unfamiliar(self.model, output.features)
-        heard = {} if strange else self._log_odds(chances)
+        heard = {} if strange else self.log_odds(output)
         doubt = reasons.UNCONFIRMED if network.get("healthy", 1) < 1 - limit.NETWORK_SURE else None
 
         def mounting() -> Reason | None:
@@ -111,6 +111,7 @@ class Judge:
         facts = Facts(
             reading,
             explain(reading.lines, reading.search, limit.POSSIBLE, heard),
+            heard,
             memory,
             neighbours,
             commissioned,
@@ -151,15 +152,15 @@ class Judge:
         each, verdicts = softmax(output.logits, axis=1), self.model.info.verdicts
         return {one: each[:, [name == one for name in verdicts]].sum(axis=1) for one in verdicts}
 
-    def _log_odds(self, chances: dict[Verdict, Samples]) -> dict[Family, float]:
-        """The network's time scale is that of the bearing under the sensor."""
-        found = {}
+    def log_odds(self, output: Output) -> dict[Family, float]:
+        """The network's part in each score. Its time scale is that of the near bearing."""
+        found, chances = {}, self._chances(output)
         for family in families_of(self._known):
             if family.source == "bearing" and family.part in chances:
                 chance = chances[family.part] + (family.part != "ball") * chances.get("compound", 0)
                 log_odds = logit(chance.clip(1e-6, 1 - 1e-6)).mean()
                 found[family] = float(
-                    np.clip(limit.NETWORK_SHARE * log_odds, *limit.NETWORK_LIMITS)
+                    np.clip(limit.NETWORK_WEIGHT * log_odds, *limit.NETWORK_LIMITS)
                 )
         return found
 

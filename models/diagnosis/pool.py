@@ -1,13 +1,15 @@
 """The evidence of strokes that show nothing by themselves, added up until it does or fades."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from models.diagnosis.score import Lines
 from models.features.order_spectrum import OrderSpectrum, cell
+from models.physics.families import Family
 from models.stroke import Samples
+from models.thresholds import FEWEST_POOLED
 
 
 @dataclass
@@ -23,8 +25,9 @@ class Pool:
     _sums: Sequence[Samples] = ()
     _variance: Samples | float = 0.0
     _newest: OrderSpectrum | None = None
+    _network: Mapping[Family, float] = field(default_factory=dict)
 
-    def add(self, lines: Lines, learnt_strokes: int) -> None:
+    def add(self, lines: Lines, learnt_strokes: int, network: Mapping[Family, float]) -> None:
         """A line that was lost in the noise of the baseline's few strokes is not new."""
         spectrum, kept = lines.spectrum, np.float32(1 - 1 / self.memory)
         if self._newest and self._newest.power.shape != spectrum.power.shape:
@@ -41,9 +44,16 @@ class Pool:
         self._sums = [kept * old + weight * new for old, new in zip(sums, terms, strict=True)]
         self._variance = kept**2 * self._variance + np.square(weight * spectrum.floor)
         self._newest, self.strokes = spectrum, self.strokes + 1
+        share, heard = 1 / min(self.strokes, self.memory), self._network
+        self._network = {f: heard.get(f, 0) * (1 - share) + network[f] * share for f in network}
 
     def empty(self) -> None:
         self.strokes, self._sums, self._variance, self._newest = 0, (), 0.0, None
+
+    @property
+    def is_due(self) -> bool:
+        """A long pool changes slowly, so it is looked at less often."""
+        return self.strokes >= FEWEST_POOLED and not self.strokes % (self.memory // 10)
 
     def lines(self) -> Lines:
         assert self._newest
@@ -52,6 +62,11 @@ class Pool:
         power = np.maximum(over + scatter, scatter / 10)
         spectrum = OrderSpectrum(power, scatter, self._newest.tones, self._newest.resolution)
         return Lines(spectrum, healthy, allowed)
+
+    @property
+    def network(self) -> dict[Family, float]:
+        """Its mean log-odds. It hears one stroke at a time, so its missing a fault says nothing."""
+        return {family: max(0, log_odds) for family, log_odds in self._network.items()}
 
     def still_there(self, order: float, band: int) -> bool:
         """Whether the newest stroke has its share of these impacts. After a repair it has not."""

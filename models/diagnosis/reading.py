@@ -95,6 +95,18 @@ class Reading:
         return self.healthy is not None and band < len(self.healthy.lines)
 
     @property
+    def at_feed(self) -> bool:
+        """Whether the baseline was learnt at this very speed."""
+        return self.healthy is not None and self.healthy.carried <= 1.1
+
+    @property
+    def only_sensor_noise(self) -> bool:
+        """Anything that turns has resonances or tones."""
+        measured = self.measured
+        flat = np.ptp(measured.levels.total[:4]) < limit.SENSOR_NOISE_FLAT_DB
+        return bool(measured.rms_g < limit.SENSOR_NOISE_G and flat)
+
+    @property
     def slack_db(self) -> float:
         return self.healthy.slack_db if self.healthy else 0.0
 

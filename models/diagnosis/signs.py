@@ -94,6 +94,6 @@ def largest_change(reading: Reading) -> Shown:
     return max(
         Shown(Sign(reasons.IRREGULAR_IMPACTS), impacts_db),
         louder(reasons.LOUDER, rise_db, limit.LEVEL_DB),
-        louder(reasons.RMS_UP, rms_db, limit.RMS_DB),
+        louder(reasons.RMS_UP, rms_db, limit.RMS_DB + limit.RESONANCE_DB * (not reading.at_feed)),
         key=lambda change: change.margin,
     )

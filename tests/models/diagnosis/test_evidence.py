@@ -113,6 +113,14 @@ def test_signal_generators_never_get_a_part_named(commissioned, says):
     assert set(found[1:]) == {"unknown"}
 
 
+def test_a_sensors_own_noise_says_that_nothing_turns():
+    stroke = unplaced(strokes(moves=1)[0])
+    noise = np.random.default_rng(0).normal(0, 0.003, len(stroke.accel_g))
+    axis = judge(commissioned=False)
+    assert axis.judge(with_samples(stroke, noise)).obstacle == "machine_off"
+    assert axis.judge(with_samples(stroke, stroke.accel_g / 20)).obstacle == "baseline"
+
+
 def test_silence_is_not_healthy():
     stroke = strokes(moves=1)[0]
     assert judge().judge(with_samples(stroke, 0 * stroke.accel_g)).verdict == "unknown"

@@ -107,9 +107,10 @@ def test_healthy_pumps_that_draw_lines_are_learnt_and_their_fault_raised(data, j
     assert found == [(each.label, {each.label}) for each in recordings]
 
 
-def test_the_printers_axis_is_healthy_at_all_its_speeds(data, judge_of):
+@pytest.mark.parametrize("rpms", [(600, 1200), (900,)])
+def test_the_printers_axis_is_healthy_at_all_its_speeds(data, judge_of, rpms):
     recordings = read_manifest(data / "printer" / "manifest.csv")
-    judge = judge_of(None, [each for each in recordings if each.rpm in (600, 1200)])
+    judge = judge_of(None, [each for each in recordings if each.rpm in rpms])
     assert set(verdicts(judge, read(*recordings))) == {"healthy"}
 
 
