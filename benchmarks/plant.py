@@ -59,7 +59,7 @@ class MadeUpPlant:
         """Returns their axes, once the broker has them all."""
         axes = [f"vmc-{number:02}/{axis}" for number in range(1, machines + 1) for axis in "xyz"]
         for axis in axes[::3]:
-            self.status(axis[:-2])
+            self.status(axis[:-2], axes=list("xyz"))
         for axis in axes if days else ():
             self.summary(axis, days)
         [self.state(axis) for axis in axes][-1].wait_for_publish(60)

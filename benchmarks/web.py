@@ -35,7 +35,9 @@ def keep_moving(plant: MadeUpPlant, axes: list[str], stop: threading.Event) -> N
 
 
 def measure(folder: Path, parts: ExitStack) -> bool:
-    kept = f"allow_anonymous true\npersistence true\npersistence_location {folder}/"
+    kept = f"persistence true\npersistence_location {folder}/"
+    # Mosquitto's own default, which the tests' broker lifts.
+    kept += "\nallow_anonymous true\nmax_queued_messages 1000"
     broker = parts.enter_context(Broker(mosquitto(), folder, kept))
     sender = parts.enter_context(Subscriber(broker.url))
     sender.client.on_message = None
@@ -76,7 +78,7 @@ def measure(folder: Path, parts: ExitStack) -> bool:
         broker.start()
         wait_for(sender.client.is_connected)
         for axis in axes[::3]:
-            plant.status(axis[:-2])
+            plant.status(axis[:-2], axes=list("xyz"))
         until(f"{count('good')} == {len(axes) - number}", "a broker that returns")
     web.terminate()
     usage = os.wait4(web.pid, 0)[2]

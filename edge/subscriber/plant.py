@@ -95,7 +95,7 @@ class Plant:
         """Returns a retained topic's message as it is now held, if that has changed."""
         if isinstance(news, ConnectionChange):
             for monitor in self._monitors.values():
-                monitor.confirmed &= not self.linked
+                monitor.confirmed &= news.up
             self.linked = news.up
         elif isinstance(news, Ignored):
             self.ignored += 1

@@ -1,5 +1,6 @@
-"""Which retained topics to ask for by name, since RabbitMQ sends none for a wildcard.
+"""Which retained topics to ask for by name, since a wildcard may not bring them.
 
+RabbitMQ sends none for one, and mosquitto drops what does not fit a queue of 1,000.
 A dead monitor says nothing more, so only its name leads to its retained `offline`. Names are
 therefore kept for the next run. One that the broker no longer knows is asked for and never shown.
 """
@@ -20,6 +21,8 @@ MOST_TOPICS = 40_000
 _MOST_AXES = 64
 # For a broker that does send them unasked.
 _SETTLE_S = 0.5
+# So many are asked for at once, and the next only when those have stopped coming.
+_BATCH, _QUIET_S = 200, 0.05
 _SAVE_S = 5.0
 
 
@@ -32,6 +35,8 @@ class RetainedTopics:
         self._known: dict[str, str] = {}
         self._unasked: set[str] = set()
         self._heard: set[str] = set()
+        # Of each summary's payload.
+        self._hashes: dict[str, int] = {}
         self._ask_at = self._save_at = 0.0
         for machine in self._machines:
             self._add(f"{self._prefix}/{machine}/status")
@@ -39,6 +44,17 @@ class RetainedTopics:
     def connected(self) -> None:
         self._unasked, self._heard = set(self._known), set()
         self._ask_at = time.monotonic() + _SETTLE_S
+
+    def is_known_summary(self, topic: str, payload: bytes, retained: bool) -> bool:
+        """A broker that returns sends every summary again, and parsing those takes seconds."""
+        if retained:
+            self._ask_at = max(self._ask_at, time.monotonic() + _QUIET_S)
+        if not topic.endswith("/summary") or (key := topic_key(topic)) not in self._known:
+            return False
+        known, self._hashes[key] = self._hashes.get(key), hash(payload)
+        if repeated := retained and known == self._hashes[key]:
+            self._heard.add(self._known[key])
+        return repeated
 
     def is_news(self, heard: Heard) -> bool:
         """Takes note of it. False for the broker's copy of what has been heard already."""
@@ -76,9 +92,15 @@ class RetainedTopics:
             self.save()
         if now < self._ask_at:
             return []
-        topics = {self._known[key] for key in self._unasked if key in self._known}
-        self._unasked.clear()
-        return sorted(topics - self._heard)
+        self._unasked = {
+            key
+            for key in self._unasked
+            if key in self._known and self._known[key] not in self._heard
+        }
+        batch = sorted(self._unasked, key=lambda key: (key.endswith("/summary"), key))[:_BATCH]
+        self._unasked -= set(batch)
+        self._ask_at = now + _QUIET_S
+        return [self._known[key] for key in batch]
 
     def save(self) -> None:
         if self._path and self._unsaved:

@@ -4,9 +4,10 @@ import time
 from dataclasses import dataclass
 from typing import Any, Self
 
-from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge.config.settings import MqttSettings
 from edge.errors import ServiceError
@@ -104,14 +105,19 @@ class Subscription:
         self._retained.connected()
         prefix = self.settings.prefix
         # Statuses first, so that no retained state is shown before its monitor's `offline`.
-        statuses = [f"{prefix}/{machine}/status" for machine in self.machines or ["+"]]
+        # Then the states, which must not wait behind the summaries.
+        names = self.machines or ["+"]
+        first = [f"{prefix}/{name}/{leaf}" for leaf in ("status", "+/state") for name in names]
         # Not by level, since RabbitMQ takes a name with a dot for two.
         everything = [f"{prefix}/{machine}/#" for machine in self.machines] or [f"{prefix}/#"]
         # At QoS 1 a broker queues only about 1,000 messages, fewer than a large plant retains.
-        for topic in statuses:
+        for topic in first:
             client.subscribe(topic, 0)
-        self._unrefused = {client.subscribe(topic, 0)[1] for topic in everything}
-        client.unsubscribe(statuses)
+        # Live messages would be dropped behind a flood of summaries, so those come by name.
+        options = SubscribeOptions(retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
+        quietly = options if client.protocol == MQTTv5 else None
+        self._unrefused = {client.subscribe(topic, options=quietly)[1] for topic in everything}
+        client.unsubscribe(first)
 
     def _reconnect(self) -> None:
         if time.monotonic() >= self._retry_at:
@@ -132,6 +138,8 @@ class Subscription:
     def _on_message(self, _client: Client, _data: Any, raw: MQTTMessage) -> None:
         topic = raw.topic if raw.payload else self._retained.as_sent(raw.topic)
         if topic.rpartition("/")[2] in self.unwanted:
+            return
+        if self._retained.is_known_summary(topic, bytes(raw.payload), raw.retain):
             return
         try:
             heard = Heard.parse(self.settings.prefix, topic, bytes(raw.payload), raw.retain)

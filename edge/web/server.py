@@ -29,6 +29,7 @@ LOOPBACK = "127.0.0.1"
 # A browser that is looking asks every 0.4 s, so one that is silent for so long can reconnect.
 MOST_CONNECTIONS, _IDLE_S = 4000, 20
 _LISTEN_S, _CATCH_UP_LISTENS = 0.1, 20
+_UP = ConnectionChange(up=True)
 
 
 @dataclass(frozen=True)
@@ -137,10 +138,14 @@ def _follow(subscription: Subscription, plant: ServedPlant, halt: threading.Even
     with closing(subscription), closing(plant):
         while not halt.is_set():
             news = subscription.listen(_LISTEN_S)
-            # The retained messages come in with the link, or every axis would flash up as silent.
-            if ConnectionChange(up=True) in news:
+            # The link is told once the states are in, or every axis would flash up as silent.
+            if _UP in news:
                 for _ in range(_CATCH_UP_LISTENS):
-                    news += (last := subscription.listen(_LISTEN_S))
-                    if not any(isinstance(each, Heard) and each.retained for each in last):
+                    plant.take((n for n in news if n != _UP), plant.trouble, present())
+                    news = subscription.listen(_LISTEN_S)
+                    if not any(
+                        isinstance(n, Heard) and n.retained and n.leaf != "summary" for n in news
+                    ):
                         break
+                news += [_UP] * (subscription.trouble is None)
             plant.take(news, subscription.trouble, present())

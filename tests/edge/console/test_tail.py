@@ -38,7 +38,7 @@ def send(url, *messages, prefix="feedmon"):
             payload = fields
             if isinstance(fields, dict):
                 payload = json.dumps(whole(topic, fields))
-            retain = topic.endswith(("state", "status"))
+            retain = topic.endswith(("state", "status", "summary"))
             sent = sender.client.publish(f"{prefix}/{topic}", payload, qos=1, retain=retain)
         sent.wait_for_publish(60)
 
@@ -98,11 +98,14 @@ def test_on_a_terminal_it_follows_a_broker_restart_and_cleans_up_on_q(broker):
 
 
 def test_every_retained_message_of_a_large_plant_arrives(broker):
+    """Far more than the broker queues for one subscriber."""
     machines = [f"vmc-{number}" for number in range(500)]
-    statuses = [(f"{machine}/status", {"online": True}) for machine in machines]
-    send(broker.url, *statuses, *(state(f"{m}/{axis}") for m in machines for axis in "xyz"))
+    statuses = [(f"{machine}/status", {"axes": list("xyz")}) for machine in machines]
+    axes = [f"{machine}/{axis}" for machine in machines for axis in "xyz"]
+    summary = json.dumps(made.sent(made.state(reason="long " * 4000)))
+    send(broker.url, *statuses, *map(state, axes), *((f"{a}/summary", summary) for a in axes))
     with choose_subscription(None, broker.url, None, [], False) as subscription:
-        assert len({message.topic for message in heard(subscription, 2000)}) == 2000
+        assert len({message.topic for message in heard(subscription, 3500)}) == 3500
 
 
 def test_it_works_with_a_broker_that_speaks_only_3_1_1():
