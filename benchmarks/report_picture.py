@@ -1,4 +1,4 @@
-"""The README's picture of the report: python -m benchmarks.report_picture.
+"""The manual's picture of the report: python -m benchmarks.report_picture.
 
 It is a simulated axis, with each round trip taken as one day's test cycle.
 """
@@ -45,9 +45,9 @@ def main() -> None:
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         page.goto(write_page(Path(scratch)).as_uri())
         page.evaluate("feedmonCharts.refresh()")
-        # From the verdict down to the spectrum.
+        # From the verdict down to the level.
         top = page.locator(".axis").bounding_box()
-        last = page.locator(".stroke:visible .zooming .chart").bounding_box()
+        last = page.locator(".chart", has_text="Level of the vibration").bounding_box()
         assert top and last
         top["height"] = last["y"] + last["height"] + 8 - top["y"]
         shot = page.screenshot(full_page=True, clip=top)

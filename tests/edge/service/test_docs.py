@@ -28,6 +28,7 @@ def examples(pytestconfig):
 
 
 def test_every_example_fits_its_schema(examples):
+    assert not examples.pop("summary")
     assert set(examples) == {"status", "state", "stroke", "event"}
     for leaf, payloads in examples.items():
         assert payloads
