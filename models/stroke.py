@@ -96,7 +96,7 @@ class Stroke:
         """Its unbroken stretches of signal."""
         return (self,)
 
-    @property
+    @cached_property
     def top_rpm(self) -> float:
         """The speed that it holds between any ramps."""
         steps_s = np.diff(self.time_at(np.linspace(0, self.turns, 17)))

@@ -10,20 +10,20 @@ FALSE_ALARMS_A_CYCLE = 1 / (100 * 365)
 DAMAGE = math.log(CHANCE_AT_ZERO / FALSE_ALARMS_A_CYCLE) / CHANCE_FALLS
 # From here a comb keeps its stroke from being `healthy`.
 POSSIBLE = DAMAGE / 2
-# Sound machines draw the shaft's and the drive's lines, and those come and go with the load.
+# Healthy machines draw the shaft's and the drive's lines, and those come and go with the load.
 RIVAL = 2.5 * DAMAGE
 # Hard impacts draw stray lines. A later comb needs this share of the first one's score on top.
 AFTER_STRONGER = 0.15
 MOST_COMBS = 5
 
-# What a sound axis may show. Noise tops this many times its mean in one cell of fifteen.
+# What a healthy axis may show. Noise tops this many times its mean in one cell of fifteen.
 NOISE_PEAK = 2.7
 # A line of the baseline may grow this much in power, move by this share with slip, and show in
 # another band with this share of its power.
 LINE_GROWTH, LINE_WANDER, OTHER_BAND = 3.0, 0.01, 0.04
 # A machine with deep lines draws stray ones too, with this share of their power.
 STRAY_HEALTHY = 0.005
-# Sound bearings modulate their own noise, and that drifts with grease and load. The depth that is
+# Healthy bearings modulate their own noise, and that drifts with grease and load. The depth that is
 # allowed for it grows with the stroke's rise in level, since a faint line cannot be the cause of a
 # loud change. The second also holds an octave from any commissioned speed.
 DEPTHS, AT_RISE_DB = (0.01, 0.064), (2.0, 10.0)

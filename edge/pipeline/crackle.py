@@ -23,7 +23,7 @@ _PULSES = np.sinc(np.outer(_WIDTHS, _SHARE))
 _SHARP = 6.0
 # The noise is taken from this many windows, and as no less than this share of its top.
 _NOISE_WINDOWS, _NOISE_RANGE = 32, 0.003
-# A spike stands this far out of the noise, in its standard deviations. A sound bearing's sharpest
+# A spike stands this far out of the noise, in its standard deviations. A healthy bearing's sharpest
 # clicks look the same, and reach 17.
 _CLEAR = 25.0
 # The pulse explains this share of what is new. A converter's filter may bend it by this much power.

@@ -28,7 +28,7 @@ from models.stroke import Direction, PooledRapids, Samples, Stroke
 from models.thresholds import LINE_WANDER
 from models.verdicts import Accepted
 
-# A line this deep is more than a sound bearing draws, and lines this near are one.
+# A line this deep is more than a healthy bearing draws, and lines this near are one.
 _DEEP, _APART = 0.05, 1.025
 # The baseline holds from its lowest speed over this to its highest times this.
 REACH = 2.1
@@ -65,21 +65,25 @@ class HealthySound:
     # The knock as a move starts. NaN where that was not heard.
     start_g: float
     # The ratio to the nearest speed that was heard, and how much louder health may be for that.
-    carried: float = 1.0
+    speed_ratio: float = 1.0
     slack_db: float = 0.0
 
     @property
     def unsure(self) -> float:
         """How little its lines are known: from 0 at a speed that was heard to 1 an octave away."""
-        return min(1, max(0, math.log2(self.carried / 1.1)))
+        return min(1, max(0, math.log2(self.speed_ratio / 1.1)))
 
     def lines_at(self, rpm: float) -> Samples:
         """Lines tied to the shaft keep their order at another speed; the others keep their Hz."""
-        lines: Samples = ndimage.maximum_filter1d(self.lines, 2 * shift(1 + LINE_WANDER) + 1)
+        lines = self._wandered
         return np.maximum(lines, np.roll(lines, shift(self.rpm / rpm), axis=1))
 
+    @cached_property
+    def _wandered(self) -> Samples:
+        return np.asarray(ndimage.maximum_filter1d(self.lines, 2 * shift(1 + LINE_WANDER) + 1))
+
     def strongest_lines(self, count: int) -> list[tuple[float, float]]:
-        """Order and depth of those that a sound bearing alone would not draw, without harmonics."""
+        """Order and depth of those that no healthy bearing would draw, without harmonics."""
         depths = np.sqrt(self.lines[len(FINER_HZ) :].max(axis=0))
         tops = ndimage.maximum_filter1d(depths, 2 * shift(_APART) + 1)
         peaks = (depths == tops) & (depths > _DEEP)
@@ -222,7 +226,7 @@ class Baseline:
         return max(known, key=lambda profile: len(profile.bins), default=None)
 
     def nut_order(self, mechanics: Mechanics) -> float | None:
-        """A sound nut draws a line where its balls enter. It must be the only one that could be
+        """A healthy nut draws a line where its balls enter. It must be the only one that could be
         that: in every run along the travel, and at no rate that something else is known to have.
         """
         known = [each.order for each in families_of(mechanics) if each.component]
@@ -268,7 +272,7 @@ class Baseline:
         edges = np.column_stack([cell(ORDERS - reach), cell(ORDERS + reach)]).ravel()
         lines = np.maximum.reduceat(lines, edges, axis=1)[:, ::2]
         # Only combs count in rapids, and those get their allowance here.
-        return replace(sound, lines=lines, carried=1.0)
+        return replace(sound, lines=lines, speed_ratio=1.0)
 
 
 def _at_speed(sounds: list[HealthySound], rpm: float) -> HealthySound:
@@ -307,6 +311,6 @@ def _at_speed(sounds: list[HealthySound], rpm: float) -> HealthySound:
         # A short leg knows only a part of the travel.
         travel_profile=max(profiles, key=lambda each: len(each.bins), default=None),
         tones_g=mean(lambda each: each.tones_g * gain),
-        carried=10 ** (away_db / 20),
+        speed_ratio=10 ** (away_db / 20),
         slack_db=doubt * away_db,
     )

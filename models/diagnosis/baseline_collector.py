@@ -127,7 +127,7 @@ class BaselineCollector:
 
     def _fault(self, stroke: Stroke, measured: Measurement) -> _Fault | None:
         """Clear impacts that could be damage."""
-        # An earlier baseline hears what is still too faint to tell from any sound bearing.
+        # An earlier baseline hears what is still too faint to tell from any healthy bearing.
         healthy = self._earlier.expected(stroke) if self._earlier else None
         profile = healthy.travel_profile if healthy else None
         profile = self._memory.align(profile, stroke) if profile else None
@@ -155,7 +155,7 @@ class BaselineCollector:
             )
 
     def finish(self) -> list[SpeedSample]:
-        """The speeds that have enough sound running."""
+        """The speeds that have enough healthy running."""
         for origin, faults in self._faults.items():
             self._refuse_if(3 * len(faults) >= self._strokes[origin], origin)
         speeds = []

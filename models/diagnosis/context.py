@@ -73,7 +73,7 @@ def from_elsewhere(shown: Shown, reading: Reading, neighbours: Neighbours) -> Re
 
 
 def is_new(shown: Shown, reading: Reading) -> bool:
-    """A sound nut, guide or drive draws lines too, so with no baseline only clear damage is."""
+    """A healthy nut, guide or drive draws lines too, so with no baseline only clear damage is."""
     comb, sign = shown.comb, shown.sign
     if comb and comb.of_mains and not comb.fits_component:
         return False

@@ -54,19 +54,21 @@ def decide(facts: Facts) -> Decision:
     found = comb_signs(facts.combs, reading, memory)
     unexplained = not found or (healthy and not any(is_new(each, reading) for each in found))
     if unexplained and (change := largest_change(reading)).margin >= 0:
+        if any(each.comb and each.comb.of_mains for each in found):
+            change = replace(change, sign=replace(change.sign, reason=reasons.DRIVE_RATE))
         found = [change]
     at_feed = reading.at_feed or not facts.commissioned
-    drowned = None
+    masked = None
     if reading.measured.kurtosis < limit.TONE_KURTOSIS:
-        drowned = Decision(reason=reasons.TONE, obstacle="sensor")
+        masked = Decision(reason=reasons.TONE, obstacle="sensor")
     elif cut := cutting(found, reading, memory, at_feed):
-        drowned = Decision(reason=cut, obstacle="cutting")
-    places = _places(facts) if not drowned or isinstance(stroke, PooledRapids) else []
-    decision = Decision(tuple(places)) if drowned and places else drowned
+        masked = Decision(reason=cut, obstacle="cutting")
+    places = _places(facts) if not masked or isinstance(stroke, PooledRapids) else []
+    decision = Decision(tuple(places)) if masked and places else masked
     decision = decision or _of_own_sound(facts, found, places)
     if stroke.travel:
         heard = None if decision.obstacle in ("sensor", "cutting") else reading.new_places
-        signs = [replace(each.sign, span_mm=None) if drowned else each.sign for each in found]
+        signs = [replace(each.sign, span_mm=None) if masked else each.sign for each in found]
         memory.strokes.append(Pass(stroke.direction, stroke.rpm, stroke.travel, heard, signs))
     return decision
 

@@ -16,7 +16,7 @@ from models.diagnosis.signs import Shown
 from models.features.drift import resonance_shift, shaft_tones_g
 from models.features.envelope import FINER_HZ, LINE_BANDS_HZ, decibels
 from models.features.network_inputs import TYPICAL_ORDERS
-from models.features.order_spectrum import cell, shift
+from models.features.order_spectrum import CELL, cell, shift
 from models.physics.families import SLIP, Family, families_of
 from models.stroke import PooledRapids, Samples
 from models.verdicts import COMPONENTS, Verdict
@@ -28,24 +28,28 @@ PART_WORDS: dict[Verdict, str] = {
     "compound": "inner- and outer-race",
 }
 _SPECTRUM_POINTS = 800
+_NEAR = np.arange(-shift(1 + SLIP) - 1, shift(1 + SLIP) + 2)
 # Lines are told in dB over the noise, the baseline and this depth, with and without a baseline.
 _DEPTH, _DEPTH_NO_BASELINE = 0.03, 0.05
 
 
-def _lines_db(reading: Reading, power: Samples, orders: ArrayLike, tolerance: float) -> Samples:
-    """[band, order, cell]: of the lines within `tolerance` of these orders."""
-    lines, reach = reading.lines, shift(1 + tolerance) + 1
-    cells = (cell(orders)[:, None] + np.arange(-reach, reach + 1)).clip(0, len(power.T) - 1)
+def _lines_db(reading: Reading, power: Samples, orders: ArrayLike) -> Samples:
+    """[band, *orders, cell]: of the lines that slip may have moved from these orders."""
+    lines = reading.lines
+    cells = (cell(orders)[..., None] + _NEAR).clip(0, len(power.T) - 1)
     depth = _DEPTH if reading.healthy else _DEPTH_NO_BASELINE
     usual = lines.spectrum.floor[:, cells] + lines.healthy[:, cells] + depth**2
     return decibels(widened(np.asarray(power[:, cells] / usual)))
 
 
-def _comb_db(reading: Reading, power: Samples, order: float, tolerance: float = 0.0) -> float:
-    """The mean of its two best harmonics, and little more than the second."""
-    lines_db = _lines_db(reading, power, order * np.arange(1, 4), tolerance)
-    _, second, best = np.sort(lines_db, axis=1).swapaxes(0, 1)
-    return max(0.0, float(np.minimum((best + second) / 2, second + 3).max()))
+def _combs_db(reading: Reading, power: Samples, orders: ArrayLike, slips: ArrayLike) -> list[float]:
+    """For each order, the mean of its two best harmonics, and little more than the second."""
+    one, two, three = _lines_db(reading, power, np.multiply.outer((1, 2, 3), orders)).swapaxes(0, 1)
+    best = np.maximum(np.maximum(one, two), three)
+    second = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
+    combs_db = np.minimum((best + second) / 2, second + 3).max(axis=0)
+    within = (np.abs(_NEAR) - 1) * CELL <= np.reshape(slips, (-1, 1))
+    return list(map(float, combs_db.max(axis=1, where=within, initial=0)))
 
 
 def evidence(reading: Reading, verdict: Verdict, found: Sequence[Shown]) -> Evidence:
@@ -57,7 +61,8 @@ def evidence(reading: Reading, verdict: Verdict, found: Sequence[Shown]) -> Evid
     rest = power
     for comb in (each.comb for each in found if each.comb):
         rest = np.where(comb.drawn, np.minimum(rest, measured.spectrum.floor), rest)
-    each_db = {f: _comb_db(reading, rest, f.order * speed, f.tolerance) for f in families}
+    sought = np.reshape([(each.order * speed, each.tolerance) for each in families], (-1, 2))
+    each_db = dict(zip(families, _combs_db(reading, rest, *sought.T), strict=True))
     # Damage that turns through the load has lines at the shaft's or the cage's rate as well.
     fitted = (fit for each in found if each.comb for fit in each.comb.fits[:1])
     swelling = {apart for fit in fitted for apart, _ in fit.sidebands}
@@ -81,7 +86,7 @@ def evidence(reading: Reading, verdict: Verdict, found: Sequence[Shown]) -> Evid
         top = parts[max(filter(None, parts), key=parts_db.__getitem__)]
         apart = top.sidebands[0][0] * np.array([-1, 1])
         orders = speed * np.add.outer([top.order, 2 * top.order], apart).ravel()
-        sidebands_db = _lines_db(reading, power, orders, SLIP / 2).max(axis=2).mean(axis=1).max()
+        sidebands_db = _lines_db(reading, power, orders)[..., 4:-4].max(axis=2).mean(axis=1).max()
     ratios = np.divide(
         (measured.rms_g, measured.peak_g + 1e-10, measured.kurtosis + 1e-10),
         reading.healthy.usual if reading.healthy else np.nan,
@@ -110,13 +115,13 @@ def evidence(reading: Reading, verdict: Verdict, found: Sequence[Shown]) -> Evid
 
 def _strength_db(reading: Reading, shown: Shown) -> float:
     if shown.comb:
-        return _comb_db(reading, reading.measured.spectrum.power, shown.comb.order)
+        return _combs_db(reading, reading.measured.spectrum.power, [shown.comb.order], 0)[0]
     return shown.margin + limit.PLACE_DB if shown.sign.span_mm else 0.0
 
 
 def _summary(reading: Reading, verdict: Verdict, sign: Sign | None, strength_db: float) -> str:
     """It names a part only where the verdict does."""
-    over = "baseline" if reading.healthy else "a sound bearing"
+    over = "baseline" if reading.healthy else "a healthy bearing"
     strength = f"{strength_db:.0f} dB over {over}"
     if sign and sign.order and sign.strokes > 1:
         strength = f"that is faint, but there in {sign.strokes} strokes together"
@@ -182,7 +187,7 @@ def drift(reading: Reading, density: Samples, memory: StrokeMemory) -> dict[str,
     # A tone that the healthy axis all but lacked must grow to matter beside the others.
     usual_g = healthy.tones_g + healthy.tones_g.max() / 4 + 1e-6
     tones = np.max(shaft_tones_g(stroke.accel_g, stroke.rpm) / usual_g)
-    # The best comb of the last days, with no allowance for a sound axis's own drift.
+    # The best comb of the last days, with no allowance for a healthy axis's own drift.
     days = memory.pools[-1]
     lines = days.lines() if days.strokes else reading.lines
     lines = replace(lines, allowed=lines.allowed - np.float32(limit.DEPTHS[0] ** 2))

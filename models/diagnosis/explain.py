@@ -13,8 +13,7 @@ from models.features.order_spectrum import CELL, ORDERS, cell
 from models.physics.families import Family
 from models.stroke import RATE_HZ, Samples
 
-# The network hears only these bands.
-_NETWORK_BANDS = sum(high <= RATE_HZ / 2 for _, high in LINE_BANDS_HZ)
+_HEARD_BY_NETWORK = np.array([[high <= RATE_HZ / 2] for _, high in LINE_BANDS_HZ])
 
 
 @dataclass(frozen=True)
@@ -68,19 +67,17 @@ def explain(
 def _best(
     lines: Lines, heights: Samples, search: Search, least: float, heard: Mapping[Family, float]
 ) -> Comb | None:
-    line_odds, resolution = odds(heights), lines.spectrum.resolution
+    line_odds, resolution = odds(heights), search.resolution
     plain = lines.comb_scores(line_odds)
     scores, by_network = plain - np.float32(limit.ANY_ORDER), np.zeros_like(plain)
-    for family in search.families:
-        if not family.component:
-            continue
-        cells, own = rate_scores(family, search.speeds, resolution)
-        own = own + plain[:, cells] + sideband_scores(line_odds, family, cells, resolution)
-        network = np.zeros((len(own), 1))
-        network[:_NETWORK_BANDS] = heard.get(family, 0)
-        better = own + network > scores[:, cells]
-        scores[:, cells] = np.where(better, own + network, scores[:, cells])
-        by_network[:, cells] = np.where(better, network, by_network[:, cells])
+    for family, (cells, rates) in search.of_components.items():
+        network = heard.get(family, 0) * _HEARD_BY_NETWORK[: len(plain)]
+        own = rates + plain[:, cells] + network
+        # Sidebands are the costly part, and cannot make up for a comb that is not there.
+        if own.max(initial=-np.inf) + limit.SIDEBANDS_MOST >= least:
+            own += sideband_scores(line_odds, family, cells, resolution)
+            by_network[:, cells] = np.where(own > scores[:, cells], network, by_network[:, cells])
+            scores[:, cells] = np.maximum(own, scores[:, cells])
     band, at = (int(i) for i in np.unravel_index(scores.argmax(), scores.shape))
     score = float(scores[band, at]), float(by_network[band, at])
     if score[0] < least:

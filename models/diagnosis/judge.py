@@ -105,7 +105,9 @@ class Judge:
         doubt = reasons.UNCONFIRMED if network.get("healthy", 1) < 1 - limit.NETWORK_SURE else None
 
         def mounting() -> Reason | None:
-            return mounting_fault(stroke, reading.measured, density, baseline)
+            if not (baseline and healthy):
+                return None
+            return mounting_fault(stroke, reading.measured, density, healthy, baseline)
 
         commissioned = bool(baseline and baseline.sounds)
         facts = Facts(
@@ -131,13 +133,13 @@ class Judge:
             # With nothing to set them against, its figures would only blur the trends.
             return judgement
         judgement = _with_verdict(judgement, decision, facts)
-        sound = judgement.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
+        usual = judgement.verdict == "healthy" or decision.reason == reasons.UNCONFIRMED
         return replace(
             judgement,
             spectrum=figures.spectrum(reading, decision.found),
             profile=figures.profile(reading) if stroke.placed else None,
-            levels_db=figures.levels_db(reading) if sound else (),
-            drift=figures.drift(reading, density, memory) if sound else {},
+            levels_db=figures.levels_db(reading) if usual else (),
+            drift=figures.drift(reading, density, memory) if usual else {},
         )
 
     def _prepared(self, stroke: Stroke) -> tuple[HealthySound | None, Samples]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # Subscribers parse `Evidence`, and start sooner without NumP
 class Evidence:
     """Published as it stands. Each `_db` is over the baseline.
 
-    With no baseline the lines are over what a sound bearing may show, and the other `_db` are None.
+    With no baseline the lines are over what a healthy bearing may show, and other `_db` are None.
     The lines are those of the bearing under the sensor, and None where its orders are not known.
     """
 

@@ -11,7 +11,7 @@ from models.features.travel_profile import TravelProfile
 from models.stroke import PROFILE_BIN_MM, Direction, LoudPlace, Stroke, Travel, same_speed
 
 _STROKES, _RAPIDS = 64, 256
-# A quiet stroke says that the axis is sound for this many strokes after it.
+# A quiet stroke says that the axis is healthy for this many strokes after it.
 _LATELY = 30
 # Slip moves a bearing's rate by this share between two strokes, with room to spare.
 _SAME_ORDER = 0.03
@@ -22,7 +22,7 @@ class Pass:
     direction: Direction | None
     rpm: float
     travel: Travel
-    # None where something else drowned them.
+    # None where something else masked them.
     places: Sequence[LoudPlace] | None
     signs: Sequence[Sign] = ()
 

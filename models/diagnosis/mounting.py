@@ -34,7 +34,7 @@ _USABLE = 0.47
 # This far under its top, a baseline's spectrum holds only what its converter let through.
 _RANGE_DB = 70.0
 
-# A sound machine may lose 11 dB in a fifth of the band under _HIGH_HZ from run to run. A bearing
+# A healthy machine may lose 11 dB in a fifth of the band under _HIGH_HZ from run to run. A bearing
 # that runs in loses up to 17 dB above it.
 _LOST_DB, _LOST_HIGH_DB = 14.0, 20.0
 
@@ -51,7 +51,7 @@ _LOSSES_DB, _MISFITS = (0.0, 4.0, 10.0, 16.0), (0.17, 0.4, 0.5, 0.65)
 # It holds this too where all is louder, and the spectrum's top is this far under its bottom.
 _FALLS_DB, _MISFIT_FALLING = 3.0, 0.3
 
-# The new notches' squared depth, in dB². Sheet metal gives 10 to 20, and sound machines under 6.
+# The new notches' squared depth, in dB². Sheet metal gives 10 to 20, and healthy machines under 6.
 _NOTCHED = 7.0
 _AROUND_NOTCH = 61
 # Noise alone gives this over the number of windows.
@@ -76,15 +76,18 @@ _SPRINGS_DB = _springs_db()
 
 
 def mounting_fault(
-    stroke: Stroke, measured: Measurement, density: Samples, baseline: Baseline | None
+    stroke: Stroke,
+    measured: Measurement,
+    density: Samples,
+    healthy: HealthySound,
+    baseline: Baseline,
 ) -> Reason | None:
-    """`density` is the stroke's `spectral_density`."""
-    if not (baseline and (healthy := baseline.expected(stroke))):
-        return None
+    """`density` is the stroke's `spectral_density`, and `healthy` what the baseline expects."""
     fault = _against(stroke, measured, density, healthy)
     if fault and isinstance(stroke, PooledRapids) and baseline.rapids and baseline.sounds:
         # The rapids may have been learnt beside a spindle that is now off.
-        return mounting_fault(stroke, measured, density, replace(baseline, rapids=None))
+        steady = replace(baseline, rapids=None).expected(stroke)
+        return _against(stroke, measured, density, steady) if steady else None
     return fault
 
 

@@ -47,8 +47,9 @@ class Reading:
 
     @cached_property
     def search(self) -> Search:
-        families = families_of(self.mechanics) + mains_families(self.stroke.top_rpm)
-        return Search(families, speed_chances(self.measured.spectrum, self.speed_error))
+        families = families_of(self.mechanics, self.at_feed) + mains_families(self.stroke.top_rpm)
+        spectrum = self.measured.spectrum
+        return Search(families, speed_chances(spectrum, self.speed_error), spectrum.resolution)
 
     @property
     def speed(self) -> float:
@@ -97,7 +98,7 @@ class Reading:
     @property
     def at_feed(self) -> bool:
         """Whether the baseline was learnt at this very speed."""
-        return self.healthy is not None and self.healthy.carried <= 1.1
+        return self.healthy is not None and self.healthy.speed_ratio <= 1.1
 
     @property
     def only_sensor_noise(self) -> bool:

@@ -1,4 +1,4 @@
-"""The one scale: the log of the odds that a family of lines is there, against a sound axis.
+"""The one scale: the log of the odds that a family of lines is there, against a healthy axis.
 
 Each line that a family predicts adds to its score if it is there, and counts against it if not.
 """
@@ -23,7 +23,7 @@ _KNOCK_CELLS = np.array([shift(n) for n in limit.KNOCK_HARMONICS])[:, None] + ra
 
 @dataclass(frozen=True)
 class Lines:
-    """An envelope spectrum beside what a sound axis may show in it. Arrays are [band, cell]."""
+    """An envelope spectrum beside what a healthy axis may show in it. Arrays are [band, cell]."""
 
     spectrum: OrderSpectrum
     # The baseline's lines.
@@ -37,7 +37,7 @@ class Lines:
 
     @cached_property
     def heights(self) -> Samples:
-        """Each cell's power, over all that a sound axis may show there."""
+        """Each cell's power, over all that a healthy axis may show there."""
         known = np.float32(limit.LINE_GROWTH) * self.healthy
         # Under a line of the baseline another would not show, so it is not missed there.
         return widened(
@@ -71,8 +71,15 @@ class Search:
     families: Sequence[Family]
     # See `speed_chances`.
     speeds: Floats
+    resolution: float
 
-    @property
+    @cached_property
+    def of_components(self) -> dict[Family, tuple[Cells, Floats]]:
+        """See `rate_scores`."""
+        own = (each for each in self.families if each.component)
+        return {each: rate_scores(each, self.speeds, self.resolution) for each in own}
+
+    @cached_property
     def speed(self) -> float:
         """The likeliest, over the stated one."""
         return math.exp(CELL * (int(self.speeds.argmax()) - len(self.speeds) // 2))
@@ -92,7 +99,7 @@ def widened(rows: Samples) -> Samples:
 
 
 def odds(heights: Samples) -> Samples:
-    """That a line is damage. Sound axes draw stray lines, so they grow only as a power."""
+    """That a line is damage. Healthy axes draw stray lines, so they grow only as a power."""
     return np.square(np.minimum(1 + heights, np.float32(1e3)) / 2)
 
 

@@ -27,8 +27,8 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
     """Those that say most come first."""
     found: list[Shown] = []
     for comb in (_without_mains(each, reading) for each in combs):
-        sound_too = comb.of_rival or (comb.slow and not comb.fits)
-        least = limit.RIVAL if sound_too else limit.DAMAGE
+        healthy_too = comb.of_rival or (comb.slow and not comb.fits)
+        least = limit.RIVAL if healthy_too else limit.DAMAGE
         if earlier := [each.comb.score for each in found if each.comb and not each.comb.of_rival]:
             # At a rate that fits nothing, it is as likely to be left over from the first.
             least += limit.AFTER_STRONGER * earlier[0] * (1 if comb.fits else 3)

@@ -61,9 +61,12 @@ def measure_profile(envelopes: Envelopes, stroke: Stroke) -> TravelProfile | Non
     # Summing over one turn evens out the bearing's own impacts.
     lead_mm = abs(stroke.position_mm[-1] - stroke.position_mm[0]) / stroke.seconds * 60 / stroke.rpm
     turn = int(lead_mm / PROFILE_BIN_MM + 0.5) | 1
-    sums = np.array(
-        [np.bincount(bins), *(np.bincount(bins, row**2) for row in envelopes.amplitude)]
+    starts = np.flatnonzero(np.diff(bins, prepend=-1))
+    runs = (
+        np.diff(starts, append=len(bins)),
+        *np.add.reduceat(envelopes.amplitude**2, starts, axis=1),
     )
+    sums = np.array([np.bincount(bins[starts], row) for row in runs])
     sums = ndimage.uniform_filter1d(sums, turn, mode="constant")
     level_db = decibels(np.maximum(sums[1:], 0) / np.maximum(sums[0], 1e-9))
     return TravelProfile(first, level_db - np.median(level_db, axis=1, keepdims=True))

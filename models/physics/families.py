@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from models.physics.bearing import BearingType, Orders
 from models.physics.components import NUT_CONTACT, Mechanics, Motor, guide_order
 from models.verdicts import COMPONENTS, Component, Part
 
-# These draw lines on a sound axis too.
+# These draw lines on a healthy axis too.
 Rival = Literal["shaft", "drive"]
 
 # Slip, and the change of contact angle under load, move the rate of rolling balls by this share.
@@ -21,6 +21,8 @@ LOCKED = 0.004
 _MAINS_HZ = (50, 60, 100, 120, 150, 180, 200, 240, 300, 360)
 # A motor's poles and a pump's vanes come at whole orders, up to this.
 _WHOLE_ORDERS = 24
+# The log-odds of a new line being a rival's, against a component's.
+_RIVAL, _RARE = -1.0, -2.5
 # The orders that any design may have: of a bearing's races and balls, of a cage, and of a nut.
 _ANY_BEARING = BearingType("any", 2.0, 20.0)
 _CAGE = (0.3, 0.5)
@@ -49,23 +51,30 @@ class Family:
     # The log-odds of its drawing a new line, against a component's.
     log_odds: float = 0.0
 
-    @property
+    @cached_property
     def component(self) -> Component | None:
         """None for a rival."""
         return next((name for name in COMPONENTS if name == self.source), None)
 
 
 @lru_cache(maxsize=256)
-def families_of(mechanics: Mechanics) -> tuple[Family, ...]:
-    """Of the components that are described, and of the shaft and the motor's poles."""
+def families_of(mechanics: Mechanics, learnt: bool = False) -> tuple[Family, ...]:
+    """Of the components that are described, and of the shaft and the motor's poles.
+
+    `learnt`: a baseline has the poles' lines already, so new ones are less likely.
+    """
     motor = mechanics.motor or Motor()
     turns = motor.turns
     found = [
         *_bearing("bearing", mechanics.bearing),
         *_bearing("far_bearing", mechanics.far_bearing),
         *_bearing("motor", motor.bearing, turns),
-        *(_rival("shaft", order) for order in sorted({1.0, turns})),
-        *(_rival("drive", n * turns, odd=n % 2 == 1) for n in range(2, _WHOLE_ORDERS + 1)),
+        *(_rival("shaft", order, _RIVAL) for order in sorted({1.0, turns})),
+        # Poles come in pairs, so odd orders are rare.
+        *(
+            _rival("drive", n * turns, _RARE if learnt or n % 2 else _RIVAL)
+            for n in range(2, _WHOLE_ORDERS + 1)
+        ),
     ]
     if nut := mechanics.nut:
         # Balls strike a worn stretch as they enter the nut, and as they roll over it. The second
@@ -78,12 +87,11 @@ def families_of(mechanics: Mechanics) -> tuple[Family, ...]:
 
 
 def mains_families(rpm: float) -> tuple[Family, ...]:
-    return tuple(_rival("drive", hz * 60 / rpm, timed=True) for hz in _MAINS_HZ)
+    return tuple(_rival("drive", hz * 60 / rpm, _RIVAL, timed=True) for hz in _MAINS_HZ)
 
 
-def _rival(source: Rival, order: float, *, timed: bool = False, odd: bool = False) -> Family:
-    """Its lines are mostly in the baseline already. Poles come in pairs, so odd orders are rare."""
-    return Family(source, order, tolerance=LOCKED, timed=timed, log_odds=-2.5 if odd else -1.0)
+def _rival(source: Rival, order: float, log_odds: float, *, timed: bool = False) -> Family:
+    return Family(source, order, tolerance=LOCKED, timed=timed, log_odds=log_odds)
 
 
 def could_strike(mechanics: Mechanics, order: float) -> set[Component]:

@@ -48,7 +48,7 @@ def healthy_running(rng: Generator, orders: Orders, shaft_hz: float, count: int)
         return np.cos(np.float32(2 * np.pi) * (np.float32(hz) * time_s + np.float32(rng.random())))
 
     def swelling_noise() -> Samples:
-        """Sound machines draw lines 20 to 30 dB over the noise, with no impacts in them."""
+        """Healthy machines draw lines 20 to 30 dB over the noise, with no impacts in them."""
         swell = 1 + rng.uniform(0, 0.25) * wave(shaft_hz * rng.choice([orders.cage, 1, 1, 2]))
         for _ in range(rng.integers(3)):
             order = rng.choice([orders.outer, orders.inner, rng.uniform(2, 20), 1, 1, 2])

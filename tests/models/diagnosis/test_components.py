@@ -55,6 +55,10 @@ def test_each_component_is_blamed_for_its_own_damage(settings, verdict, componen
     assert getattr(found.evidence, f"{component}_db") > 10
 
 
+def test_a_nut_at_a_whole_order_is_not_taken_for_the_motors_poles():
+    assert judged(replace(AXIS, nut=12.01), fault="nut").component == "nut"
+
+
 def test_a_nut_at_the_bearings_rate_gives_both_and_how_to_tell_them_apart():
     found = judged(replace(AXIS, nut=8.28), fault="nut")
     assert (found.verdict, found.component, found.candidates) == (

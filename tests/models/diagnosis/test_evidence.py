@@ -29,7 +29,7 @@ def test_the_lines_alone_name_each_part(fault, commissioned):
     assert found == [fault or ("healthy" if commissioned else "unknown")] * 2
 
 
-def test_with_no_baseline_a_sound_stroke_is_unknown_and_keeps_its_figures():
+def test_with_no_baseline_a_healthy_stroke_is_unknown_and_keeps_its_figures():
     found = judge(commissioned=False).judge(strokes()[0])
     assert (found.verdict, found.evidence_verdict) == ("unknown", "unknown")
     assert (found.reason.code, found.obstacle) == ("nothing_found", "baseline")
@@ -77,6 +77,13 @@ def test_no_part_is_named_where_nothing_confirms_the_speed():
     judgement = judge().judge(with_impacts(noise, 10 * BEARING.outer * 1.05, 0.6))
     assert judgement.verdict == "abnormal"
     assert "speed" in say(judgement.reason)
+
+
+@pytest.mark.parametrize(("depth", "verdict"), [(0.03, "healthy"), (0.2, "abnormal")])
+def test_one_line_that_is_new_and_deep_is_evidence_too(depth, verdict):
+    stroke = strokes(moves=1)[0]
+    swell = 1 + depth * np.cos(2 * np.pi * 7.4 * stroke.position_mm / 10)
+    assert judge().judge(with_samples(stroke, swell * stroke.accel_g)).verdict == verdict
 
 
 def test_order_tracking_keeps_the_line_when_the_speed_wavers():

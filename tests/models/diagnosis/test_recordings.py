@@ -75,7 +75,7 @@ def test_mfpt_is_named_with_no_commissioning(data, judge_of):
     assert found == [(each.label, {each.label}) for each in recordings]
 
 
-def test_with_no_bearing_real_faults_are_refused_and_sound_bearings_learnt(data):
+def test_with_no_bearing_real_faults_are_refused_and_healthy_bearings_learnt(data):
     for each in read_manifest(data / "hit" / "manifest.csv"):
         if each.label == "healthy":
             assert surveyed(read(each), None).finish()
