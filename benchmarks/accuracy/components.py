@@ -132,7 +132,7 @@ def no_orders(judges: Judges) -> Iterator[Row]:
         own = running[recording.rpm]
         return judge.judge(mixed(own, stroke.raw_g[: len(own)], level_db, stroke))
 
-    later_db, errors = [], []
+    later_db, blind_db, errors = [], [], []
     for recording, stroke in faults:
         with_db, without_db = (
             weakest_db(
@@ -141,10 +141,12 @@ def no_orders(judges: Judges) -> Iterator[Row]:
             for judge in (told, blind)
         )
         later_db.append(without_db - with_db)
+        blind_db.append(without_db)
         true = _6205.outer if recording.label == "outer_race" else _6205.inner
         for level_db in (without_db, 0, 20):
             found = judged(blind, recording, stroke, level_db).evidence.order
             errors.append(abs((found or 0) / true - 1))
+    yield "Weakest level raised with no orders, dB", f"{np.mean(blind_db):.1f}"
     within = sum(db <= 2 for db in later_db)
     yield (
         "Raised within 2 dB of the level needed with orders",

@@ -50,9 +50,12 @@ def growing(judges: Judges) -> Iterator[Row]:
             for day, (begun, state) in enumerate(_days(judges, machine, runs)):
                 noticed = noticed or (day if begun else None)
                 if state in FAULTS:
-                    ahead.append(day - (noticed or day))
+                    ahead.append((day - (noticed or day), round(first_db + _DB_A_DAY * day, 1)))
                     break
-        yield (f"{words} faults growing by 0.2 dB a day: days from notice to alarm", str(ahead))
+        yield (
+            f"{words} faults growing by 0.2 dB a day: days from notice to alarm, and dB then",
+            str(ahead),
+        )
 
 
 def healthy_year(judges: Judges) -> Iterator[Row]:

@@ -27,7 +27,7 @@ _NOISE_WINDOWS, _NOISE_RANGE = 32, 0.003
 # clicks look the same, and reach 17.
 _CLEAR = 25.0
 # The pulse explains this share of what is new. A converter's filter may bend it by this much power.
-_EXPLAINED, _BENT = 0.87, 0.1
+_EXPLAINED, _BENT = 0.92, 0.1
 
 
 def has_spike(accel_g: Samples, rate_hz: float) -> bool:

@@ -55,12 +55,11 @@ def explain(
 
     `network` has the network's log-odds, for the families that it knows.
     """
-    heights, found = lines.heights, list[Comb]()
-    while len(found) < limit.MOST_COMBS and (
-        comb := _best(lines, heights, search, least, network or {})
-    ):
+    heights, found, heard = lines.heights, list[Comb](), network or {}
+    while len(found) < limit.MOST_COMBS and (comb := _best(lines, heights, search, least, heard)):
         found.append(replace(comb, drawn=_drawn_by(comb, lines, search.speed)))
         heights = np.where(found[-1].drawn, np.minimum(heights, 1), heights)
+        heard = {family: heard[family] for family in heard if family not in comb.fits}
     return found
 
 
