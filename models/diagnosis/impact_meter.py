@@ -9,6 +9,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from models.diagnosis.baseline import Baseline
@@ -24,8 +25,7 @@ _PLAIN_PLACE_DB = 8.0
 # Slip smears a line over this share of its order, and a short stroke over this many bins.
 _SMEAR, _SMEAR_BINS = 0.012, 1.5
 _HARMONICS = (1, 2, 3)
-# A band counts once its lines are so many deviations over the noise. With fewer, a loud band's
-# noise would now and then outweigh a quiet band's fault.
+# Noise alone is seldom so many deviations high.
 _DEVIATIONS = 4.5
 # Of the sample rate; anti-alias filters take the rest.
 _USABLE = 0.48
@@ -67,11 +67,11 @@ class ImpactMeter:
         return np.asarray((envelopes.real**2 + envelopes.imag**2) * np.float32(2 / size**2))
 
     @cached_property
-    def _lines(self) -> Samples:
+    def _lines(self) -> NDArray[np.complex64]:
         """[band, strikes in the stroke]. Short impacts draw lines as high as their mean power."""
         steps = self._power.shape[1]
         centred = self._power - self._power.mean(axis=1, keepdims=True)
-        return np.asarray(np.abs(fft.rfft(centred) / steps) ** 2)
+        return np.asarray(fft.rfft(centred) / steps)
 
     @cached_property
     def _healthy(self) -> Samples | None:
@@ -86,9 +86,7 @@ class ImpactMeter:
         lines = [self._line(n * strikes) for n in _HARMONICS if n * strikes < 0.7 * bins]
         if not lines:
             return None
-        over, variance = np.sum(lines, axis=0)
-        # The lines fade with the harmonic, so together they have about twice the first's power.
-        own = float(np.sqrt(over[over > _DEVIATIONS * np.sqrt(variance)] / 2).sum())
+        own = _power_of(*(np.hstack(each) for each in zip(*lines, strict=True)))
         whole = float(self._power.mean(axis=1).sum())
         # With no baseline, the quiet between the impacts stands for the healthy vibration.
         quiet = float(np.median(self._power, axis=1).sum()) / math.log(2)
@@ -96,14 +94,15 @@ class ImpactMeter:
         rest = rest if self._healthy is None else float(self._healthy.sum())
         return Size("lines", math.sqrt(own), _decibels(own / rest) - _PLAIN_DB)
 
-    def _line(self, strikes: float) -> tuple[Samples, Samples]:
-        """For each band, the line's power over the noise, and the variance of that."""
+    def _line(self, strikes: float) -> tuple[NDArray[np.complex64], Samples]:
+        """[band, bin]: the line, and the noise's power there."""
         off = np.abs(np.arange(min(self._lines.shape[1], int(1.4 * strikes) + 20)) - strikes)
-        lines, inside = self._lines[:, : len(off)], off <= max(_SMEAR * strikes, _SMEAR_BINS)
+        lines = self._lines[:, : len(off)]
+        around = np.abs(lines[:, off <= max(0.3 * strikes, 16)]) ** 2
+        line = lines[:, off <= max(_SMEAR * strikes, _SMEAR_BINS)]
         # Noise power in a bin is exponential, and its median is ln 2 of its mean.
-        floor = np.median(lines[:, off <= max(0.3 * strikes, 16)], axis=1) / math.log(2)
-        floor = floor.astype(float)
-        return lines[:, inside].sum(axis=1) - floor * inside.sum(), floor**2 * inside.sum()
+        floor = np.median(around, axis=1, keepdims=True) / math.log(2)
+        return line, np.broadcast_to(floor, line.shape)
 
     def _of_place(self, span_mm: tuple[float, float]) -> Size | None:
         if (position_mm := self._stroke.position_mm) is None:
@@ -129,6 +128,27 @@ class ImpactMeter:
         over = ((self._power.mean(axis=1)[: len(healthy)] - healthy) / plain).clip(min=1)
         band = over.argmax() if over.max() > 1 else plain.argmin()
         return Size("level", math.sqrt(over[band] * plain[band]), _decibels(over[band]))
+
+
+def _power_of(lines: NDArray[np.complex64], floor: Samples) -> float:
+    """Of the impacts in all bands together, or 0 if no band shows them.
+
+    They strike every band at once. So the clearest band's lines are a pattern by which the others
+    are measured, also where those would not show by themselves.
+    """
+    lines, noise = lines.astype(complex), floor.astype(float) + 1e-60
+    over = (np.abs(lines) ** 2 - noise).sum(axis=1)
+    clearness = over / np.sqrt((noise**2).sum(axis=1))
+    if clearness[best := clearness.argmax()] < _DEVIATIONS:
+        return 0.0
+    height = math.sqrt(over[best])
+    heights = (lines @ lines[best].conj()).real / height
+    heights[best] = height
+    errors = np.sqrt(noise @ np.abs(lines[best]) ** 2 / 2) / height
+    # A loud band's noise must not outweigh a quiet band's fault.
+    counted = (errors < height / 2) | (heights > _DEVIATIONS * errors)
+    # The lines fade with the harmonic, so together they have about twice the first's power.
+    return max(height, float(heights[counted].sum())) / math.sqrt(2)
 
 
 def _decibels(ratio: float) -> float:
