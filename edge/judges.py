@@ -115,13 +115,15 @@ def load_judges(
     config: Config,
     axes: Iterable[str] | None = None,
     report: Callable[[str, str | None], None] | None = None,
+    networks: dict[str, Network] | None = None,
 ) -> dict[str, Judge]:
     """Axes with the same model share one network, so that their windows can share a batch.
 
     `report` is told what is wrong with each axis's files, or None. Given it, an axis whose files
-    are unusable is judged without them, where otherwise that is an error.
+    are unusable is judged without them, where otherwise that is an error. `networks`, by model,
+    lets several calls share them.
     """
-    networks: dict[str, Network] = {}
+    networks = {} if networks is None else networks
 
     def build(axis: AxisConfig, model: Model, baseline: Baseline | None) -> Judge:
         if model.id not in networks:

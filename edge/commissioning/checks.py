@@ -16,6 +16,7 @@ from models.diagnosis.baseline import Baseline
 from models.diagnosis.baseline_collector import WHAT_IT_IS, BaselineCollector, SpeedSample
 from models.diagnosis.judgement import Sign
 from models.errors import ModelError
+from models.inference.network import Network
 from models.reasons import Reason
 from models.stroke import PooledRapids, Stroke
 from models.verdicts import Accepted
@@ -29,14 +30,20 @@ class CheckedCollector(BaselineCollector):
     """It also has each stroke judged as the service would judge it now."""
 
     def __init__(
-        self, config: Config, axis: str, earlier: Baseline | None, accepted: Collection[Accepted]
+        self,
+        config: Config,
+        axis: str,
+        earlier: Baseline | None,
+        accepted: Collection[Accepted],
+        networks: dict[str, Network],
     ) -> None:
         """`earlier` is the baseline that is to be added to."""
         trusting = "noise" in accepted or "damage" in accepted
         super().__init__(config.axes[axis].mechanics, earlier, trusting)
         self._config, self._axis, self._accepted = config, axis, accepted
         # A commissioning that is unusable is about to be replaced.
-        self._judge = load_judges(config, [axis], report=lambda *_: None)[axis]
+        self._judge = load_judges(config, [axis], report=lambda *_: None, networks=networks)[axis]
+        self.networks = networks
         self._state = self._state_now()
         # The service may go on to hear this very run, with a new sensor.
         self.level_before_g = self._state.level_g if self._state else None

@@ -41,6 +41,7 @@ from models.diagnosis.learning import learn, weakest_fault_db
 from models.errors import ModelError
 from models.files import replace_file
 from models.inference.load import load_network
+from models.inference.network import Network
 from models.physics.components import Mechanics
 from models.verdicts import FAULTS, Accepted
 
@@ -81,8 +82,9 @@ def commission_axes(
             f"{labelled.path} is labelled {labelled.label}: commission on healthy recordings only"
         )
     starts = {axis: _prepare(config, axis, files, add, accepted) for axis, files in axes.items()}
+    networks: dict[str, Network] = {}
     collectors = {
-        axis: CheckedCollector(config, axis, start.last if add else None, accepted)
+        axis: CheckedCollector(config, axis, start.last if add else None, accepted, networks)
         for axis, start in starts.items()
     }
     gatherings = [
@@ -170,7 +172,8 @@ def _learn(
     speeds, last, accepted = collector.finish(), start.last, start.accepted
     comparison = compared(start.axis, speeds, last, accepted, add=bool(start.earlier))
     learnt = learn(speeds, mechanics.orders, start.earlier)
-    judge = Judge(learnt.model, load_network(learnt.model, "cpu"), mechanics, learnt.baseline)
+    network = collector.networks.get(learnt.model.id) or load_network(learnt.model, "cpu")
+    judge = Judge(learnt.model, network, mechanics, learnt.baseline)
     steady = [speed.strokes for speed in speeds if not speed.pooled]
     tried = [strokes[i % len(strokes)][0] for i in range(3) for strokes in steady]
     weakest_db = weakest_fault_db(judge, tried) if tried else None
