@@ -121,7 +121,7 @@ def _config(url: str, folder: Path) -> Config:
     tables = {
         "machine": {"name": "demo"},
         # The embedded broker speaks no other version.
-        "mqtt": {"url": url, "protocol": "3.1.1", "heartbeat_s": 2},
+        "mqtt": {"url": url, "protocol": "3.1.1", "heartbeat_s": 1},
         "axes": {"x": {"bearing": "6205", "lead_mm": 10, "source": SOURCE}},
     }
     return Config.model_validate(tables, context={"folder": folder})

@@ -143,6 +143,11 @@ def advice(finding: Finding) -> str:
     return sentences(f"Inspect the axis {soon}, and change nothing on this alone", finding.reason)
 
 
+def evidence(finding: Finding) -> str:
+    """From its own reason, since a stroke's evidence is of the fault that leads in it."""
+    return sentence((finding.reason or "").partition(";")[0])
+
+
 def urgency(finding: Finding) -> tuple[float, ...]:
     """Sorts the most urgent first, whether or not a component is named."""
     due_s = finding.outlook.earliest.timestamp() if finding.outlook else 1e12
@@ -170,7 +175,8 @@ def growth(finding: Finding) -> Fact:
         loudest = f"it had grown {finding.highest_db:.0f} dB; " if finding.highest_db else ""
         smooth = "a spall gets quieter as it wears smooth, and the damage is still there"
         return Fact("Growth", "Gone quiet", loudest + smooth)
-    grown = f"{now}, {ratio(db)} as strong as at its onset"
+    known = finding.reason_code == reasons.KNOWN_DAMAGE.code
+    grown = f"{now}, {ratio(db)} as strong as {'when commissioned' if known else 'at its onset'}"
     # Rounded down, or it would seem to have reached a severity that it has not.
     up = f"Up {int(db)} dB" if db >= 1 else ""
     if finding.trend == "too_early":

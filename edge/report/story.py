@@ -25,7 +25,7 @@ TONES: dict[Concern, str] = {
 }
 _ACCEPTED = {
     "noise": "with a noise that was inspected and accepted",
-    "damage": "with known damage, which is followed from there",
+    "damage": "with known damage, from which the growth and the charts count",
     "sensor": "with a changed or moved sensor; the level is carried over",
 }
 
@@ -114,6 +114,8 @@ def _level(summary: SummaryMessage, clock: Clock) -> Fact | None:
     drawn_g = filter(None, reversed(summary.curves.values.get("level_g", [])))
     if (now_g := summary.level_g or next(drawn_g, 0)) <= 0:
         return None
+    if summary.repairs and not summary.repairs[-1].strokes:
+        return Fact("Level", words.in_g(now_g), "before the repair")
     if not summary.first_level:
         return Fact("Level", words.in_g(now_g))
     time, first_g = summary.first_level[0].timestamp(), summary.first_level[1]
@@ -137,7 +139,9 @@ def _notes(summary: SummaryMessage, condition: Condition, clock: Clock) -> Itera
     if condition.findings and not isinstance(clock, Calendar):
         yield "To tell how fast it grows, give the files' dates in a manifest's `time` column."
     if not files and any(each.component or each.part for each in condition.findings):
-        yield "After the repair: `feedmon ack --repaired`, run it in, and commission again."
+        # Without it, one repair would end every finding.
+        which = " --finding ID" * (len(condition.findings) > 1)
+        yield f"After the repair: `feedmon ack --repaired{which}`, run it in, and commission again."
     if learnt := next(reversed(summary.baselines), None):
         if learnt.accepted:
             yield f"Commissioned on {clock.day(learnt.time.timestamp())}, {learnt_words(learnt)}."

@@ -147,6 +147,7 @@ class Outputs:
         """At the end of a replay: wait until the broker has it all."""
         if self.connection.absent:
             return
+        self._summaries.finish()
         ended = time.monotonic()
         while not (self._delivered or stop.wait(0.02)):
             systemd.notify("WATCHDOG=1")
@@ -171,6 +172,7 @@ class Outputs:
         return self.outbox.is_open and not (waiting or self.connection.trouble)
 
     def close(self) -> None:
+        self._summaries.finish()
         if self.history_writer.is_alive() and self.connection.is_alive():
             self._linger()
             self.connection.leaving = True

@@ -16,6 +16,8 @@ from edge.service.history_writer import HistoryWriter
 _LOOK_S, _MOST_LOOKS = 0.02, 50
 # These change with each heartbeat, and viewers take them from the state.
 _NO_NEWS = {"time", "skipped"}
+# While strokes keep coming and bring no event, only one state in so many is followed by one.
+_BUSY_STATES = 10
 
 
 class Summaries(threading.Thread):
@@ -30,6 +32,10 @@ class Summaries(threading.Thread):
         self._changed, self._closing = threading.Condition(), threading.Event()
         self._due: dict[str, StateMessage] = {}
         self._strokes: dict[str, int] = defaultdict(int)
+        # The last state with the strokes until then, and how many in a row were passed over.
+        self._last: dict[str, tuple[StateMessage, int]] = {}
+        self._passed: dict[str, int] = defaultdict(int)
+        self._finishing = False
         self._told: dict[str, object] = {}
         self._past_days: dict[str, dict[float, Column]] = defaultdict(dict)
         outbox.observers.append(self._observe)
@@ -37,6 +43,14 @@ class Summaries(threading.Thread):
     @property
     def idle(self) -> bool:
         return not self._due
+
+    def finish(self) -> None:
+        """No more strokes will come, so none is waited for."""
+        with self._changed:
+            if not self._finishing:
+                self._due |= {axis: state for axis, (state, _) in self._last.items()}
+            self._finishing = True
+            self._changed.notify()
 
     def close(self) -> None:
         self._closing.set()
@@ -50,8 +64,14 @@ class Summaries(threading.Thread):
             if isinstance(message, StrokeMessage):
                 self._strokes[message.axis] += 1
             elif isinstance(message, StateMessage):
-                self._due[message.axis] = message
-                self._changed.notify()
+                axis, strokes = message.axis, self._strokes[message.axis]
+                last, before = self._last.get(axis, (None, strokes))
+                busy = strokes > before and last and last.seq == message.seq and not self._finishing
+                self._last[axis] = message, strokes
+                self._passed[axis] = (self._passed[axis] + 1) % _BUSY_STATES if busy else 0
+                if not self._passed[axis]:
+                    self._due[axis] = message
+                    self._changed.notify()
 
     def run(self) -> None:
         while True:

@@ -77,6 +77,24 @@ def test_one_point_is_enough_for_a_chart(tmp_path, clock):
     assert all(chart["x"]["range"][0] < chart["x"]["range"][1] for chart in drawn.values())
 
 
+def test_each_finding_has_its_own_evidence_and_acknowledgement(tmp_path):
+    ack = {"action": "acknowledged", "by": "Ana", "note": "Bearing ordered", "time": made.TIME}
+    stroke = made.evidence(summary="ball line 20 dB over baseline")
+    findings = [
+        made.finding(component="bearing", part="ball", reason=stroke["summary"], ack=ack),
+        made.finding(
+            id="2", component="nut", reason="impacts from the nut; inspect it", evidence=stroke
+        ),
+    ]
+    state = made.state(state="ball", findings=findings)
+    first, second = words(page_of(tmp_path, Calendar(1.8e9), state)).split(
+        "Also: Replace the ball nut"
+    )
+    assert "Ball line 20 dB" in first and "Bearing ordered" in first
+    assert "Impacts from the nut. Not yet acknowledged feedmon ack --finding 2" in second
+    assert "--repaired --finding ID" in second
+
+
 def test_pooled_rapids_that_name_the_nut_are_drawn_and_ask_for_the_test_cycle(tmp_path):
     evidence = made.evidence(order=9.24, nut_db=14.2, bearing_db=1.0)
     named = {"verdict": "abnormal", "component": "nut", "evidence": evidence}
