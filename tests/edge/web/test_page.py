@@ -74,10 +74,28 @@ def test_a_killed_daemon_a_lost_broker_and_a_lost_server_never_look_healthy(
             expect(page.get_by_text("lost its server")).to_be_visible()
 
 
-def test_among_500_machines_an_alarm_comes_first_and_opens_to_its_evidence(broker, plant, browser):
+def test_among_500_machines_an_alarm_comes_first_and_an_axis_is_found(broker, plant, browser):
+    """By selectors: `expect` and roles go through every element, and would stall the page."""
     plant.healthy(500)
     with served(broker) as server, opened(browser, server.url, viewport=PHONE) as page:
-        expect(page.get_by_role("button", name="1500 healthy")).to_be_visible()
+
+        def until(count, selector):
+            page.wait_for_function(
+                f"() => document.querySelectorAll('{selector}').length == {count}"
+            )
+
+        until(1500, ".chip.good")
+        plant.state("vmc-499/z", "ball")
+        until(1, ".card")
+        assert page.locator(".card").bounding_box()["y"] < PHONE["height"] / 2
+        page.locator("#search").fill("vmc-07 x")
+        until(1, ".group a")
+
+
+def test_the_list_filters_and_an_alarm_opens_to_charts_that_never_blank(broker, plant, browser):
+    plant.healthy(20)
+    with served(broker) as server, opened(browser, server.url, viewport=PHONE) as page:
+        expect(page.get_by_role("button", name="60 healthy")).to_be_visible()
         plant.troubles()
         first = page.locator(".card").first
         expect(first).to_contain_text(re.compile("vmc-07 x.*Replace the bearing under", re.S))
