@@ -75,7 +75,7 @@ def test_a_killed_daemon_a_lost_broker_and_a_lost_server_never_look_healthy(
 
 
 def test_among_500_machines_an_alarm_comes_first_and_an_axis_is_found(broker, plant, browser):
-    """By selectors: `expect` and roles go through every element, and would stall the page."""
+    """By selectors: `expect` and roles go through every element, which takes seconds."""
     plant.healthy(500)
     with served(broker) as server, opened(browser, server.url, viewport=PHONE) as page:
 
