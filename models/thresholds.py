@@ -14,6 +14,7 @@ POSSIBLE = DAMAGE / 2
 RIVAL = 2.5 * DAMAGE
 # Hard impacts draw stray lines. A later comb needs this share of the first one's score on top.
 AFTER_STRONGER = 0.15
+# Two faults, each with its swell, and a rival.
 MOST_COMBS = 5
 
 # What a healthy axis may show. Noise tops this many times its mean in one cell of fifteen.
@@ -72,6 +73,7 @@ NETWORK_SURE = 0.9
 
 # The pools forget a stroke over about this many later ones: a test cycle's, and several days'.
 POOLED_STROKES = (10, 60)
+# Fewer have not yet lowered the noise by much.
 FEWEST_POOLED = 4
 
 # What counts as a clear change with no comb. A warm-up moves the level by 2 to 3 dB.

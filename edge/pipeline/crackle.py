@@ -45,10 +45,11 @@ def is_spike(accel_g: Samples, at: int, rate_hz: float) -> bool:
         return False
     rest = accel_g[: len(accel_g) // (2 * REACH) * 2 * REACH].reshape(-1, 2 * REACH)
     windows = np.vstack([accel_g[at - REACH : at + REACH], rest[-_NOISE_WINDOWS:]])
-    windows -= np.median(windows, axis=1, keepdims=True)
+    windows -= np.sort(windows)[:, REACH, None]
     spectra = fft.rfft(windows * _TAPER)[:, 1 : len(_SHARE) + 1]
+    middle = np.sort(np.abs(spectra[1:]), axis=0)[(len(spectra) - 1) // 2] ** 2
     # The median of noise's power is ln 2 of its mean.
-    peak, noise = spectra[0], np.median(np.abs(spectra[1:]) ** 2, axis=0) / np.log(2) + 1e-20
+    peak, noise = spectra[0], middle / np.log(2) + 1e-20
     pulses, new = _PULSES[_WIDEST_S * rate_hz >= _WIDTHS], np.abs(peak) ** 2 - noise
 
     def fitted(weights: Samples) -> float:

@@ -93,7 +93,9 @@ def weakest_fault_db(judge: Judge, healthy: Sequence[Stroke]) -> int | None:
             mixed = stroke.accel_g + damage * stroke.accel_g.std() * 10 ** (strength_db / 20)
             faulty = replace(stroke, accel_g=mixed, raw_g=mixed, raw_rate_hz=RATE_HZ)
             misses += judge.judge(faulty).verdict not in FAULTS
-        return misses <= _TRIALS // 5
+            if misses > _TRIALS // 5:
+                return False
+        return True
 
     at = bisect_left(_STRENGTHS_DB, True, key=shows)
     return _STRENGTHS_DB[at] if at < len(_STRENGTHS_DB) else None

@@ -17,8 +17,8 @@ Rival = Literal["shaft", "drive"]
 SLIP = 0.02
 # A rate that is geared to the shaft, or tied to the mains, holds to this share.
 LOCKED = 0.004
-# Twice the mains, and the ripple of a drive's rectifier, in Hz.
-_MAINS_HZ = (50, 60, 100, 120, 150, 180, 200, 240, 300, 360)
+# In Hz: once and twice the mains and the ripple of a drive's rectifier, and rarer multiples.
+_MAINS_HZ, _RARE_MAINS_HZ = (50, 60, 100, 120, 300, 360), (150, 180, 200, 240)
 # A motor's poles and a pump's vanes come at whole orders, up to this.
 _WHOLE_ORDERS = 24
 # The log-odds of a new line being a rival's, against a component's.
@@ -87,7 +87,10 @@ def families_of(mechanics: Mechanics, learnt: bool = False) -> tuple[Family, ...
 
 
 def mains_families(rpm: float) -> tuple[Family, ...]:
-    return tuple(_rival("drive", hz * 60 / rpm, _RIVAL, timed=True) for hz in _MAINS_HZ)
+    return tuple(
+        _rival("drive", hz * 60 / rpm, _RIVAL if hz in _MAINS_HZ else _RARE, timed=True)
+        for hz in _MAINS_HZ + _RARE_MAINS_HZ
+    )
 
 
 def _rival(source: Rival, order: float, log_odds: float, *, timed: bool = False) -> Family:
