@@ -138,7 +138,8 @@ SENTENCES = {
         "monitoring of this axis has stopped ({error}); mend that, and restart the service"
     ),
     reasons.NOT_JUDGED_LATELY: (
-        "no test cycle was found healthy for {hours:g} hours; run the test cycle"
+        "no test cycle was found healthy for {hours:g} hours; run the test cycle to its end, "
+        "with the spindle, coolant and conveyor off"
     ),
     reasons.CYCLE_NOT_HEARD: (
         "the test cycle has not been heard; run its program to the end, "

@@ -177,8 +177,7 @@ class AxisAlarm:
         hours = self._settings.lapse_hours
         if not self._stored.coverage.is_stale(hours * 3600, self._clock_s, self.time):
             return []
-        lately = reasons.NOT_JUDGED_LATELY.of(hours=hours)
-        return self._uncover(reasons.CYCLE_NOT_HEARD if self.listening else lately)
+        return self._uncover(reasons.NOT_JUDGED_LATELY.of(hours=hours))
 
     def vote(
         self,

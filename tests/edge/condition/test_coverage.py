@@ -55,8 +55,10 @@ def test_healthy_waits_for_a_direction_whose_last_test_was_not_healthy(other):
     assert changes(vote(alarm, "h", "-"), "state") == ["healthy"]
 
 
-def test_neither_rapids_nor_one_direction_keep_healthy_from_lapsing():
+@pytest.mark.parametrize("listening", [False, True])
+def test_neither_rapids_nor_one_direction_keep_healthy_from_lapsing(listening):
     alarm = healthy(BOTH_WAYS)
+    alarm.listening = listening
     at(alarm, 70 * HOUR)
     vote(alarm, "hhh", "rapids"), vote(alarm, "hhh", "+"), vote(alarm, "hhh", "-", mm=(25, 200))
     assert why(at(alarm, 72 * HOUR)) == [("unknown", "not_judged_lately")]
