@@ -45,8 +45,6 @@ class CheckedCollector(BaselineCollector):
         self._judge = load_judges(config, [axis], report=lambda *_: None, networks=networks)[axis]
         self.networks = networks
         self._state = self._state_now()
-        # The service may go on to hear this very run, with a new sensor.
-        self.level_before_g = self._state.level_g if self._state else None
         # The last steady strokes, whole, and what the present judge finds in each.
         self.strokes: deque[Stroke] = deque(maxlen=_KEPT_STROKES)
         self._signs: deque[tuple[Sign, ...]] = deque(maxlen=_KEPT_STROKES)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from datetime import datetime
 from statistics import fmean, median
 
@@ -18,8 +17,6 @@ from models.verdicts import Accepted
 ROUGHER_DB = 3.0
 # How far the power of the speed that levels follow may be off.
 _SPEED_DOUBT = 0.5
-# More would have been an alarm, and a person has ended that.
-_MOST_WEAR_DB = 5.0
 
 
 def compared(
@@ -52,21 +49,6 @@ def compared(
             "--damaged for damage to follow, or --new-sensor if the sensor was changed or moved"
         )
     return f"Its vibration, as at {LEVEL_RPM:g} rpm, is {figures}."
-
-
-def carried_over(new: Baseline, last: Baseline, level_g: float | None) -> tuple[Baseline, str]:
-    """To another sensor, which is taken to hear the axis as it last was: at `level_g`."""
-    then_g, heard_g = learnt_level_g(last), learnt_level_g(new)
-    if not (then_g and heard_g):
-        raise ModelError("a trend is carried over only from one test cycle to another")
-    level_g = level_g or then_g
-    wear_db = min(max(0, _decibels(level_g / then_g)), _MOST_WEAR_DB)
-    reads_db = _decibels(heard_g * last.gain / level_g)
-    words = (
-        f"The new sensor reads {reads_db:+z.1f} dB against the old. The trend goes on from "
-        f"{level_g:.3g} g, with {wear_db:.1f} dB of wear since the last baseline."
-    )
-    return replace(new.quieter([wear_db]), gain=level_g / heard_g), words
 
 
 def _decibels(ratio: float) -> float:

@@ -12,9 +12,10 @@ from drivers.files.own_tdms import is_simulated, recorded_axes
 from drivers.files.recording import Recording
 from drivers.settings import is_live
 from edge.commissioning.checks import CheckedCollector
-from edge.commissioning.comparison import carried_over, compared
+from edge.commissioning.comparison import compared
 from edge.commissioning.damage import loudest_rhythm, measured
 from edge.commissioning.gathering import Gathering, choose_sources, gather
+from edge.commissioning.new_sensor import OldSensor
 from edge.commissioning.summary import summary
 from edge.config import AxisConfig, Config
 from edge.errors import UsageError
@@ -53,6 +54,7 @@ class _Start(NamedTuple):
     # What is to be added to, and what is to be compared with.
     earlier: Commissioning | None
     last: Baseline | None
+    old_sensor: OldSensor | None = None
 
 
 def choose_axes(
@@ -155,9 +157,13 @@ def _prepare(
         stored = stored_commissioning(config, axis) if path.exists() else None
         if stored and (not (found := mismatch(stored.origin, origin)) or found.sensor):
             last = stored.baseline
-    if "sensor" in accepted and not last:
+    if "sensor" not in accepted:
+        return _Start(axis, origin, accepted, earlier, last)
+    if not last:
         raise UsageError(f"axis {axis} has no trend to carry over: leave out --new-sensor")
-    return _Start(axis, origin, accepted, earlier, last)
+    with read_history(config.machine.state_dir) as history:
+        old_sensor = OldSensor.of(history, axis, last, "damage" in accepted)
+    return _Start(axis, origin, accepted, earlier, last, old_sensor)
 
 
 def _heard(axis: Gathering) -> str:
@@ -184,8 +190,8 @@ def _learn(
     lines = list(
         summary(start.axis, replace(learnt, baseline=baseline), collector.left_out, weakest_db)
     )
-    if last and "sensor" in accepted:
-        baseline, comparison = carried_over(baseline, last, collector.level_before_g)
+    if start.old_sensor:
+        baseline, comparison = start.old_sensor.carried_over(baseline)
     elif last:
         baseline = replace(baseline, gain=last.gain)
     return replace(learnt, baseline=baseline), [*lines, *filter(None, [comparison])]

@@ -119,6 +119,11 @@ class History:
             )
         return self._db.execute(query, {"axis": axis, "start": start, "end": end}).fetchall()
 
+    def levels(self, axis: str, start: float) -> list[tuple[float, float]]:
+        """The speed and `level_g` of each stroke since, oldest first."""
+        query = f"SELECT rpm, level_g FROM {_STROKES} AND level_g > 0 ORDER BY time"
+        return self._db.execute(query, {"axis": axis, "start": start, "end": math.inf}).fetchall()
+
     def profiles(self, axis: str, start: float, step_s: float) -> list[tuple[float, Profile]]:
         """The longest of each step's like strokes, with its time."""
         singly, found = max(start, self.singly_from(axis, 3600)), []

@@ -105,15 +105,19 @@ def test_damage_that_cannot_be_heard_is_a_finding_all_the_same(commission, last_
     assert last_stroke()["state"] == "abnormal"
 
 
-def test_a_new_sensor_carries_the_level_and_the_wear_over(commission, last_stroke, tmp_path):
+@pytest.mark.parametrize("heard", [0, 6], ids=["at once", "after the service has heard it"])
+def test_a_new_sensor_carries_the_level_and_the_wear_over(commission, last_stroke, tmp_path, heard):
     assert "no trend to carry over" in commission(recorded(), "--new-sensor")[1]
     machine = Machine(tmp_path, "mqtt://127.0.0.1:1", commissioned=False)
     commission(recorded())
     with machine.running():
         machine.play(moves(6, level_g=0.07))
     worn_g = machine.stored("states")["x"]["level_g"]
-    assert commission(recorded(level_g=0.21), "--new-sensor")[0] == 0
-    stroke = last_stroke(level_g=0.21)
+    if heard:
+        with machine.running():
+            machine.play(moves(heard, level_g=0.12))
+    assert commission(recorded(level_g=0.12), "--new-sensor")[0] == 0
+    stroke = last_stroke(level_g=0.12)
     assert stroke["verdict"] == "healthy"
     assert stroke["level_g"] == pytest.approx(worn_g, rel=0.05)
     assert stroke["growth_db"] == pytest.approx(3, abs=1)

@@ -81,9 +81,15 @@ def test_dismissed_damage_takes_force(feedmon, commission):
 
 
 def test_a_moved_sensor_gets_a_baseline_of_its_own(feedmon, commission):
-    feedmon("ack", "-c", "feedmon.toml", "--repaired")
+    feedmon("ack", "-c", "feedmon.toml", "--dismiss")
     assert "--new-sensor in place of --add" in commission("fallen.wav", "--add")
     assert commission("fallen.wav", "--new-sensor") == ""
+
+
+def test_a_repair_is_not_put_down_to_the_sensor(feedmon, commission):
+    feedmon("ack", "-c", "feedmon.toml", "--repaired")
+    assert "has been repaired" in commission("good.wav", "--new-sensor")
+    assert commission("good.wav") == commission("good.wav", "--new-sensor") == ""
 
 
 def test_an_alarm_that_is_raised_during_the_run_counts(commission, monkeypatch):
