@@ -1,19 +1,25 @@
 """Hearing the test cycle with no position signal. Prints the figures of docs/accuracy.md."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
+from scipy.signal import butter, sosfilt
 
 from benchmarks.accuracy.replayed import by_angle, hit, without_position
-from benchmarks.accuracy.trial import Judges, strokes_in, weakest_db
+from benchmarks.accuracy.trial import Judges, settled, strokes_in, weakest_db
+from drivers.block import Block, Track
 from drivers.sim.axis import SimAxis
 from drivers.sim.settings import SimSettings
 from drivers.sim.source import SimSource, simulate
+from edge.config.cycle import CycleSettings
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
+from edge.pipeline.hearing.levels import Levels
+from edge.pipeline.hearing.listener import Listener
 from edge.pipeline.results import SkippedMove
 from edge.pipeline.tones import speed_ratio
 from models.physics.catalogue import find_bearing
@@ -24,6 +30,7 @@ from models.verdicts import FAULTS
 
 FAULT_KINDS = (None, None, "outer_race", "inner_race", "ball", "nut", "screw", "guide", "coupling")
 CYCLE = Cycle("X", -560, 0)
+WARM_UPS = sorted((Path(__file__).parent / "warm_ups").iterdir())
 BEARING = find_bearing("6205")
 
 
@@ -125,36 +132,59 @@ def controls(count: int = 60, only: int | None = None) -> None:
             timed(Cycle("XYZ"[seed % 3], -560, 0), seed, **draw(np.random.default_rng([8, seed])))
             for seed in range(count)
         ]
-        errors = np.array([error for each, _ in runs for error in each])
-        print(
-            f"{name}: {sum(bool(each) for each, _ in runs)} of {count} judged, "
-            f"{sum('half_heard' in skips for _, skips in runs)} half heard, "
-            f"{len(errors) / count:.1f} legs each; {np.sum(errors > 0.02)} of {len(errors)} speeds "
-            f"off by over 2%, at most {errors.max():.1%}",
-            flush=True,
-        )
+        _tell(name, runs)
 
 
-def production(hours: float = 24) -> None:
-    """Drilling, facing and milling on a new machine each hour, with no test cycle in it."""
+def _tell(name: str, runs) -> None:
+    errors = np.array([error for each, _ in runs for error in each])
+    print(
+        f"{name}: {sum(bool(each) for each, _ in runs)} of {len(runs)} judged, "
+        f"{sum('half_heard' in skips for _, skips in runs)} half heard, "
+        f"{len(errors) / len(runs):.1f} legs each; {np.sum(errors > 0.02)} of {len(errors)} speeds "
+        f"off by over 2%, at most {errors.max(initial=0):.1%}",
+        flush=True,
+    )
+
+
+def warm_up(path: Path, axis: str = "x") -> Cycle:
+    return CycleSettings(program=path).for_axis(axis)
+
+
+def programs(count: int = 12) -> None:
+    """Shops' own programs, every other run with an override, a slower ramp and a hold."""
+    for path in WARM_UPS:
+        runs = []
+        for seed in range(count):
+            rng = np.random.default_rng([10, seed])
+            control = {
+                "override": rng.uniform(0.6, 1.3),
+                "ramp_s": rng.uniform(0.1, 0.5),
+                "hold_at_s": rng.uniform(0, 50),
+            }
+            runs.append(
+                timed(warm_up(path, "xy"[seed // 2 % 2]), seed, **control if seed % 2 else {})
+            )
+        _tell(path.name, runs)
+
+
+def production(hours: int = 240, first: int = 200) -> None:
+    """Drilling, facing and milling on a new machine each hour. Those under 200 were tuned on."""
     taken = half_heard = 0
-    # The matcher was tuned on seeds under 200.
-    for hour in range(200, 200 + int(hours)):
-        cycle = Cycle("XYZ"[hour % 3], -560, 0)
-        blocks = simulate(
-            cycle=cycle,
-            programme="patterns",
-            seconds=3600,
-            seed=hour,
-            machine=hour,
-            idle_db=-10,
-            position=False,
-            rate_hz=5000,
+    for hour in range(first, first + hours):
+        own = Cycle("XYZ"[hour % 3], -560, 0)
+        levels = Levels(5000, 500)
+        # They share the levels, of which each keeps the same.
+        listeners = [Listener(each, levels) for each in (own, *map(warm_up, WARM_UPS))]
+        work = {"programme": "patterns", "seconds": 3600, "idle_db": -10, "position": False}
+        blocks = simulate(cycle=own, seed=hour, machine=hour, rate_hz=5000, **work)
+        for left in range(1799, -1, -1):
+            levels.add([block.tracks["x"].accel_g for block in islice(blocks, 20)])
+            heard = [each for listener in listeners for each in listener.listen(ends=not left)]
+            taken += sum(bool(each.legs) for each in heard)
+            half_heard += sum(not each.legs for each in heard)
+        print(
+            f"{hour - first + 1} hours: {taken} cycles heard, {half_heard} half heard", flush=True
         )
-        for item in extract_strokes(blocks, "x", 10, cycle=cycle):
-            taken += isinstance(item, ExtractedStroke)
-            half_heard += isinstance(item, SkippedMove)
-    print(f"{hours:g} hours of production: {taken} strokes and {half_heard} half-heard cycles")
 
 
 def tones() -> None:
@@ -166,7 +196,7 @@ def tones() -> None:
             blocks = simulate(cycle=CYCLE, moves=13, machine=4000 + seed, idle_db=-6, **settings)
             return list(strokes_in(without_position(blocks), CYCLE))
 
-        sounds = Judges(0).commissioned(heard(), Mechanics(BEARING)).baseline.sounds
+        sounds = Judges().commissioned(heard(), Mechanics(BEARING)).baseline.sounds
         rng = np.random.default_rng([9, seed])
         fault = {"fault": FAULT_KINDS[seed % len(FAULT_KINDS)], "fault_db": rng.uniform(-6, 20)}
         strokes = heard(seed, override=rng.choice([1, rng.uniform(0.6, 1.4)]), **fault)
@@ -175,6 +205,42 @@ def tones() -> None:
             ratios = (speed_ratio(replace(s, rpm=s.rpm * share), sounds) for s in strokes)
             found.append(any(ratio not in (None, 1) for ratio in ratios))
     print(f"Of 30 cycles, contradicted: {sum(right)} right speeds, {sum(wrong)} off by 4 to 50%")
+
+
+def one_sensor(machines: int = 3) -> None:
+    """The weakest outer-race fault that is raised on an axis further from the sensor.
+
+    The way there takes so many dB off the axis, and as many again above 2 kHz. The idle machine
+    stays at 10 dB under an axis that has the sensor on it.
+    """
+    for loss_db in 0, 6, 12:
+        weakest = []
+        for machine in range(machines):
+
+            def strokes(machine=machine, loss_db=loss_db, **settings):
+                common = {"machine": machine, "cycle": CYCLE, "moves": 13, "position": False}
+                axis, idle = (
+                    Track.join([block.tracks["x"] for block in simulate(**common, **each)]).accel_g
+                    for each in (settings, {"rolling": False, "idle_db": -10, "seed": 9})
+                )
+                gain, low = (
+                    10 ** (-loss_db / 20),
+                    sosfilt(butter(1, 2000, fs=RATE_HZ, output="sos"), axis),
+                )
+                accel_g = np.float32(gain * (low + gain * (axis - low)) + idle)
+                return list(strokes_in([Block(0, RATE_HZ, {"x": Track(accel_g)})], CYCLE))
+
+            if not (healthy := strokes()):
+                weakest.append("not heard")
+                continue
+            judge = Judges().commissioned(healthy, Mechanics(BEARING))
+
+            def raised(fault_db, judge=judge, strokes=strokes):
+                faulty = strokes(seed=1, fault="outer_race", fault_db=fault_db)
+                return settled(judge, faulty).state in FAULTS
+
+            weakest.append(weakest_db(raised))
+        print(f"{loss_db} dB further away: {weakest}", flush=True)
 
 
 def sensitivity() -> None:
@@ -189,7 +255,7 @@ def sensitivity() -> None:
         return list(strokes_in(without_position(blocks) if heard else blocks, CYCLE))[-12:]
 
     for heard in (False, True):
-        judge = Judges(0).commissioned(strokes(heard, part=(0, 0.5)), Mechanics(BEARING))
+        judge = Judges().commissioned(strokes(heard, part=(0, 0.5)), Mechanics(BEARING))
 
         def raised(fault, level_db, heard=heard, judge=judge):
             found = [judge.judge(each).verdict for each in strokes(heard, fault, level_db)]
@@ -206,7 +272,7 @@ def sensitivity() -> None:
 
 
 app = typer.Typer()
-for command in (cycles, controls, production, tones, sensitivity):
+for command in (cycles, controls, programs, production, tones, one_sensor, sensitivity):
     app.command()(command)
 if __name__ == "__main__":
     app()

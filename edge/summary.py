@@ -79,7 +79,7 @@ class Repair(BaseModel):
 
 
 class BearingOrders(BaseModel):
-    """Events for each turn of the screw, in the bearing under the sensor."""
+    """Events for each turn of the screw, in the fixed bearing."""
 
     outer: Order
     inner: Order

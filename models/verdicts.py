@@ -11,7 +11,7 @@ Component = Literal[
 ]
 COMPONENTS: tuple[Component, ...] = get_args(Component)
 COMPONENT_WORDS: dict[Component, str] = {
-    "bearing": "the bearing under the sensor",
+    "bearing": "the fixed bearing",
     "far_bearing": "the bearing at the screw's far end",
     "nut": "the ball nut",
     "screw": "the ball screw",

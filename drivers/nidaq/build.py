@@ -43,14 +43,14 @@ def _check_task(axes: Mapping[str, NidaqSettings]) -> None:
         raise InputError(
             f"axes {', '.join(axes)} share a DAQ task and so a clock; give them the same rate_hz"
         )
-    owners: dict[str, str] = {}
+    sensors: dict[str, NidaqSettings] = {}
     lines = {line.lower() for settings in axes.values() for line in settings.lines}
     for axis, settings in axes.items():
         channel = settings.channel.lower()
-        if owners.setdefault(channel, axis) != axis or channel in lines:
+        if sensors.setdefault(channel, settings) != settings or channel in lines:
             raise InputError(
                 f"axis {axis}: {settings.channel} is used twice; give each sensor and each line "
-                "a channel of its own"
+                "a channel of its own, and axes that share a sensor the same source table"
             )
 
 

@@ -90,7 +90,7 @@ class Follower:
 
 class Session:
     def __init__(self, daq: Daq, axes: Mapping[str, NidaqSettings], was_there: bool) -> None:
-        sensors = list(axes.values())
+        sensors = list({each.channel: each for each in axes.values()}.values())
         lines = list(dict.fromkeys(line for sensor in sensors for line in sensor.lines))
         analog = [line for line in lines if "/ai" in line.lower()]
         # A chassis has one clock input for all its digital lines, so they make one task.

@@ -56,10 +56,9 @@ class Vibration:
     def __init__(self, name: str, axis: SimAxis) -> None:
         settings, mechanics = axis.settings, axis.mechanics
         if cycle := axis.cycle:
-            low_mm = cycle.legs[0].to_mm
-            settings = settings.model_copy(
-                update={"start_mm": low_mm, "stroke_mm": cycle.stroke_mm}
-            )
+            ends_mm = [mm for leg in cycle.legs for mm in (leg.from_mm, leg.to_mm)]
+            travel = {"start_mm": min(ends_mm), "stroke_mm": max(ends_mm) - min(ends_mm)}
+            settings = settings.model_copy(update=travel)
         self._settings = settings
         self._lead_mm, self._rate_hz = axis.lead_mm, settings.rate_hz
         self._player = MovePlayer(programme(settings, cycle))

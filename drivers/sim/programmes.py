@@ -9,10 +9,11 @@ import numpy as np
 
 from drivers.sim.motion import Cut, Move
 from drivers.sim.settings import SimSettings
-from models.physics.cycle import LEAD_IN_S, Cycle, Step
+from models.physics.cycle import LEAD_IN_S, Cycle, ShopCycle, Step
 
 ROUND_TRIPS = 5
 RAPID_MM_S = 20_000 / 60
+_TO_START_S = 8.0
 # Shares of the test cycle's feed. At 1, speed alone cannot tell milling from free travel.
 MILLING_FEEDS = (0.1, 0.2, 0.35, 0.6, 1.0, 1.0)
 
@@ -49,7 +50,12 @@ def _test_cycle(settings: SimSettings, cycle: Cycle) -> Iterator[Move]:
     """From home, and back there."""
     home, here = settings.start_mm, cycle.steps[0].from_mm
     speed = _speed_mm_s(settings, cycle.feed_mm_min)
-    yield Move(home, here, speed, settings.accel_mm_s2, LEAD_IN_S)
+    approach = Move(home, here, speed, settings.accel_mm_s2, LEAD_IN_S)
+    if isinstance(cycle, ShopCycle):
+        # Every axis runs the one program, so all must begin it together.
+        approach = replace(approach, feed_mm_s=RAPID_MM_S, dwell_s=0)
+        approach = replace(approach, dwell_s=max(_TO_START_S - approach.travel_s, LEAD_IN_S))
+    yield approach
     hold_in_s = math.inf if settings.hold_at_s is None else settings.hold_at_s
     # Axes with one seed keep in step.
     rng = np.random.default_rng([settings.seed, 1])
@@ -85,7 +91,7 @@ def _held(move: Move, at_s: float, hold_s: float) -> list[Move]:
 
 def _share(path: Move, step: Step) -> Move:
     """This axis's part in a move along the step's path."""
-    if step.from_mm == step.to_mm:
+    if step.from_mm == step.to_mm or not step.length_mm:
         return replace(
             path, from_mm=step.to_mm, to_mm=step.to_mm, dwell_s=path.travel_s + path.dwell_s
         )

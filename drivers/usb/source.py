@@ -115,9 +115,11 @@ class UsbSource:
         """In g. Read at every opening, since another sensor may have been plugged in."""
         scales = {axis: _full_scale_g(axis, each, name) for axis, each in self._settings.items()}
         calibration = calibration_in_name(name)
-        if calibration and not calibration.in_volts and len(scales) > 1:
+        channels = {each.channel for each in self._settings.values()}
+        if calibration and not calibration.in_volts and len(channels) > 1:
             raise InputError(
-                f"both channels of {name!r} are one sensor; give {self.axes[1]} a device of its own"
+                f"both channels of {name!r} are one sensor; "
+                f"give {', '.join(self.axes)} the same channel, or each a device of its own"
             )
         if name != self._name:
             ranges = ", ".join(f"{axis} up to {range_g:.3g} g" for axis, range_g in scales.items())
@@ -146,10 +148,10 @@ def usb_sources(axes: Mapping[str, UsbSettings]) -> list[UsbSource]:
     for axis, settings in axes.items():
         sharing = devices.setdefault(settings.device.casefold(), {})
         for other, theirs in sharing.items():
-            if theirs.channel == settings.channel or theirs.rate_hz != settings.rate_hz:
+            if theirs.rate_hz != settings.rate_hz:
                 raise InputError(
-                    f"axes {other} and {axis} name one USB device; give them the same rate_hz and "
-                    "a channel each, or tell two devices apart by their serial numbers"
+                    f"axes {other} and {axis} name one USB device; give them the same rate_hz, "
+                    "or tell two devices apart by their serial numbers"
                 )
         sharing[axis] = settings
     return [UsbSource(group) for group in devices.values()]

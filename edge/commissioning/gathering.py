@@ -12,6 +12,7 @@ from drivers.replay import ReplaySource
 from edge.config import Config
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import Extracted, StrokeExtractor
+from edge.pipeline.hearing.listener import KEPT_S
 from edge.pipeline.results import SkippedMove
 from edge.pipeline.tones import SpeedCheck
 from edge.sentences import say
@@ -20,6 +21,7 @@ from models import reasons
 from models.diagnosis.baseline import Baseline
 from models.diagnosis.baseline_collector import BaselineCollector
 from models.errors import ModelError
+from models.physics.cycle import ShopCycle
 
 # Live: how long to wait with no stroke on any axis, and the rest that means the running is over.
 _WAIT_S = 600.0
@@ -54,6 +56,8 @@ class Gathering:
         self.feed_mm_min = 0.0
         self._seconds = seconds or (math.inf if self._legs else _SECONDS)
         self._legs_heard, self._listened = 0, False
+        # A shop's program may run other axes in between, and a long one is heard in several lots.
+        self._rest_s = _REST_S + (min(cycle.seconds, KEPT_S) if isinstance(cycle, ShopCycle) else 0)
         self._end_s = self._rested_s = math.inf
 
     @property
@@ -117,7 +121,7 @@ class Gathering:
         self.feed_mm_min = max(self.feed_mm_min, found.heard * stroke.rpm * self._lead_mm)
         self._legs_heard += stroke.free_travel
         self._end_s = min(self._end_s, self.clock_s + self._seconds)
-        self._rested_s = self.clock_s + _REST_S + 2 * stroke.seconds
+        self._rested_s = self.clock_s + self._rest_s + 2 * stroke.seconds
 
 
 def choose_sources(config: Config, axes: Mapping[str, Sequence[Recording]]) -> list[Source]:
@@ -132,7 +136,8 @@ def choose_sources(config: Config, axes: Mapping[str, Sequence[Recording]]) -> l
 def gather(sources: list[Source], axes: Sequence[Gathering], heard: Callable[[], None]) -> None:
     """Files are read to their end. Live, each axis is heard until it has given enough."""
     files = {axis for source in sources if source.kind == "replay" for axis in source.axes}
-    strokes, give_up_s = 0, _WAIT_S
+    wait_s = _WAIT_S + max(each.cycle.seconds if each.cycle else 0 for each in axes)
+    strokes, give_up_s = 0, wait_s
     with closing(listen(sources, None, threading.Event())) as blocks:
         for block in blocks:
             waiting = [e for e in axes if not (e.refusal if e.axis in files else e.enough)]
@@ -142,7 +147,7 @@ def gather(sources: list[Source], axes: Sequence[Gathering], heard: Callable[[],
             heard()
             now_s = max(each.clock_s for each in axes)
             if strokes < (strokes := sum(each.strokes for each in axes)):
-                give_up_s = now_s + _WAIT_S
+                give_up_s = now_s + wait_s
             if not any(each.axis in files or now_s < give_up_s for each in waiting):
                 break
     for each in axes:

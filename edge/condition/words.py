@@ -78,7 +78,7 @@ def listed(names: Sequence[str], last_word: str = "and") -> str:
 
 
 def component_name(component: Component) -> str:
-    return "near bearing" if component == "bearing" else component.replace("_", " ")
+    return "fixed bearing" if component == "bearing" else component.replace("_", " ")
 
 
 def name_of(damage: Damage) -> str:

@@ -15,6 +15,7 @@ from drivers.settings import (
     ReplaySettings,
     Settings,
     SourceSettings,
+    UsbSettings,
     is_live,
 )
 from edge.config.cycle import CycleSettings
@@ -165,6 +166,16 @@ class AxisConfig(Settings):
     def orders(self) -> Orders | None:
         return self.mechanics.orders
 
+    @property
+    def sensor(self) -> tuple[object, ...] | None:
+        """The same for axes that share one."""
+        match self.source:
+            case UsbSettings():
+                return self.source.device.casefold(), self.source.channel
+            case NidaqSettings():
+                return self.source.server, self.source.channel.lower()
+        return None
+
     @model_validator(mode="after")
     def _strokes_are_possible(self) -> Self:
         match self.source:
@@ -183,8 +194,8 @@ class AxisConfig(Settings):
     def _moves_can_be_found(self) -> Self:
         if is_live(self.source.driver) and not (getattr(self.source, "position", 0) or self.cycle):
             raise ValueError(
-                "nothing says when the axis moves: add a cycle table with min_mm and max_mm, "
-                "so that the test cycle is heard, or give source.position"
+                "nothing says when the axis moves: add a cycle table with min_mm and max_mm or "
+                "a program, so that the test cycle is heard, or give source.position"
             )
         return self
 
@@ -216,6 +227,35 @@ class Config(Settings):
     @property
     def has_broker(self) -> bool:
         return self.mqtt.is_set
+
+    @model_validator(mode="after")
+    def _cycles_can_be_heard(self) -> Self:
+        for names in self.sharing():
+            cycles = {name: self.axes[name].cycle for name in names}
+            letters = {cycle.letter_of(name) for name, cycle in cycles.items() if cycle}
+            if len(letters) < len(names) or any(
+                getattr(self.axes[name].source, "position", None) for name in names
+            ):
+                raise ValueError(
+                    f"axes {', '.join(names)} have one sensor, so only the test cycle tells them "
+                    "apart: give each a cycle table with a letter of its own and no position, "
+                    "or give each a channel of its own"
+                )
+            for cycle in filter(None, cycles.values()):
+                cycle.share_sensor()
+        for name, axis in self.axes.items():
+            try:
+                _ = axis.cycle and axis.cycle.for_axis(name)
+            except ValueError as error:
+                raise ValueError(f"axes.{name}.cycle: {error}") from None
+        return self
+
+    def sharing(self) -> list[list[str]]:
+        """The axes of each sensor that has several."""
+        groups: dict[object, list[str]] = {}
+        for name, axis in self.axes.items():
+            groups.setdefault(axis.sensor or name, []).append(name)
+        return [names for names in groups.values() if len(names) > 1]
 
     def pick_axis(self, name: str | None) -> str:
         """The axis that `--axis` means."""

@@ -1,11 +1,11 @@
-"""From a position that counts from anywhere to machine coordinates.
+"""From a position that counts from anywhere to the test cycle's coordinates.
 
-The test cycle's full legs fill the free travel, so a move of their length shows where its ends are.
+A move as long as the cycle's longest leg shows where that leg's ends are.
 """
 
 from typing import TypeVar
 
-from models.physics.cycle import SHORT_LENGTH, Cycle
+from models.physics.cycle import Cycle
 from models.stroke import Floats, Travel
 
 # The gate finds a move's ends this well, even from a controller's reports.
@@ -14,13 +14,21 @@ _Position = TypeVar("_Position", float, Floats)
 
 
 class Coordinates:
-    def __init__(self, cycle: Cycle) -> None:
-        self._top_mm, self._stroke_mm = cycle.legs[0].from_mm, cycle.stroke_mm
+    def __init__(self, legs: list[Travel], longest: Travel) -> None:
+        self._legs, self._longest = legs, longest
         # -1 where the position counts against the axis.
         self.sign = 1
-        # The last full leg, as it was counted, and how many have come in a row.
+        # The last such move, as it was counted, and how many have come in a row.
         self._full: Travel | None = None
         self._in_a_row = 0
+
+    @classmethod
+    def of(cls, cycle: Cycle) -> "Coordinates | None":
+        """None if each of its lengths is travelled in several places."""
+        legs = list({Travel(min(leg[:2]), max(leg[:2]), _WITHIN_MM): None for leg in cycle.legs})
+        telling = (a for a in legs if all(a.matches(b) for b in legs if _as_long(a, b)))
+        longest = max(telling, key=lambda leg: leg.length_mm, default=None)
+        return cls(legs, longest) if longest else None
 
     @property
     def known(self) -> bool:
@@ -32,21 +40,27 @@ class Coordinates:
 
     def add(self, move: Travel) -> bool:
         """Whether the move is a leg of the cycle."""
-        if abs(move.length_mm - self._stroke_mm) <= _WITHIN_MM:
+        if _as_long(move, self._longest):
             self._full, self._in_a_row = move, self._in_a_row + 1
             return True
-        full, round_trip, self._in_a_row = self._full, self._in_a_row >= 2, 0
-        if not full or abs(move.length_mm - SHORT_LENGTH * self._stroke_mm) > _WITHIN_MM:
-            return False
-        # A short leg starts from the upper limit, which tells one end from the other.
-        ends = {1: move.high_mm - full.high_mm, -1: move.low_mm - full.low_mm}
-        sign = min(ends, key=lambda each: abs(ends[each]))
-        if abs(ends[sign]) <= _WITHIN_MM and round_trip:
-            self.sign = sign
-        return abs(ends[self.sign]) <= _WITHIN_MM
+        round_trip, self._in_a_row = self._in_a_row >= 2, 0
+        # A shorter leg tells one end from the other.
+        if round_trip and not self._is_leg(move, self.sign) and self._is_leg(move, -self.sign):
+            self.sign = -self.sign
+        return self._is_leg(move, self.sign)
 
     def __call__(self, counted_mm: _Position) -> _Position:
+        return self._placed(counted_mm, self.sign)
+
+    def _is_leg(self, move: Travel, sign: int) -> bool:
+        placed = Travel(*sorted(self._placed(mm, sign) for mm in move[:2]))
+        return self.known and any(leg.matches(placed) for leg in self._legs)
+
+    def _placed(self, counted_mm: _Position, sign: int) -> _Position:
         if self._full is None:
             return counted_mm
-        middle_mm = (self._full.low_mm + self._full.high_mm) / 2
-        return self._top_mm - self._stroke_mm / 2 + self.sign * (counted_mm - middle_mm)
+        return sum(self._longest[:2]) / 2 + sign * (counted_mm - sum(self._full[:2]) / 2)
+
+
+def _as_long(one: Travel, other: Travel) -> bool:
+    return abs(one.length_mm - other.length_mm) <= _WITHIN_MM

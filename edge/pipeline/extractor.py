@@ -12,11 +12,12 @@ from edge.errors import UsageError
 from edge.pipeline.blindness import StillFrame, band_levels
 from edge.pipeline.buffer import ExtractedStroke, SignalBuffer
 from edge.pipeline.coordinates import Coordinates
-from edge.pipeline.frames import Framer, signals
+from edge.pipeline.frames import FRAME_S, Framer, signals
 from edge.pipeline.gate.heard import HeardGate
 from edge.pipeline.gate.position import PositionGate
 from edge.pipeline.gate.spans import Gate, GateResult, SteadySpan
 from edge.pipeline.gate.timed import TimedGate
+from edge.pipeline.hearing.listener import KEPT_S
 from edge.pipeline.neighbours import KEPT_FRAMES, PastFrame
 from edge.pipeline.rapids import LEAST_TURNS, RapidPool, rapid_span
 from edge.pipeline.results import SkippedMove
@@ -42,13 +43,16 @@ class StrokeExtractor:
         cycle: Cycle | None = None,
     ) -> None:
         self._axis, self._lead_mm, self._settings, self._cycle = axis, lead_mm, gate, cycle
-        self._coordinates = Coordinates(cycle) if cycle else None
+        self._coordinates = Coordinates.of(cycle) if cycle else None
         self._rapids = RapidPool()
         self._shocks = ShockCheck(gate.shock_g, RATE_HZ)
         self._sensor = SensorCheck()
         self._status = StatusTracker()
         # The recent past, for other axes to compare their strokes with.
-        self.heard: deque[PastFrame] = deque(maxlen=0 if alone else KEPT_FRAMES)
+        # A heard leg comes to light long after its end, and others may have moved along with it.
+        together = cycle and any(step.is_leg and len(step.letters) > 1 for step in cycle.steps)
+        frames = KEPT_FRAMES + bool(together) * round(KEPT_S / FRAME_S)
+        self.heard: deque[PastFrame] = deque(maxlen=0 if alone else frames)
         self._buffer: SignalBuffer | None = None
         # During a break: the buffer of an axis that listens for its test cycle.
         self._broken: SignalBuffer | None = None

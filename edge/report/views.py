@@ -116,7 +116,7 @@ def _stroke_view(
     )
     groups: dict[str, list[tuple[str, str, bool]]] = {
         "Components": [(name, words.component_name(name), name in named) for name in COMPONENTS],
-        "Inside the near bearing": [(p, PART_NAMES[p], p in lines) for p in BEARING_PARTS],
+        "Inside the fixed bearing": [(p, PART_NAMES[p], p in lines) for p in BEARING_PARTS],
     }
     bars = {
         heading: [

@@ -1,4 +1,4 @@
-"""Progress on standard error: in place on a terminal, and a line now and then into a pipe."""
+"""Progress on standard error: in place on a terminal, and each new line once into a pipe."""
 
 import math
 import sys
@@ -22,12 +22,14 @@ def progress() -> Iterator[Callable[[list[str]], None]]:
         with console.status("Starting") as status:
             yield lambda lines: status.update(Text("\n".join(map(printable, lines))))
         return
-    printed_s = -math.inf
+    printed_s, printed = -math.inf, set[str]()
 
     def show(lines: list[str]) -> None:
         nonlocal printed_s
-        if time.monotonic() - printed_s >= PIPE_EVERY_S:
+        news = [line for line in lines if line not in printed]
+        if news and time.monotonic() - printed_s >= PIPE_EVERY_S:
             printed_s = time.monotonic()
-            print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
+            printed.update(news)
+            print(*map(printable, news), sep="\n", file=sys.stderr, flush=True)
 
     yield show

@@ -62,7 +62,7 @@ class Origin:
 class Commissioning:
     model: Model
     baseline: Baseline
-    # Of the bearing under the sensor.
+    # Of the fixed bearing.
     orders: Orders | None
     # Healthy running, for each of the baseline's sounds.
     samples: tuple[tuple[Excerpt, ...], ...]

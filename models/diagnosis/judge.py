@@ -155,7 +155,7 @@ class Judge:
         return {one: each[:, [name == one for name in verdicts]].sum(axis=1) for one in verdicts}
 
     def log_odds(self, output: Output) -> dict[Family, float]:
-        """The network's part in each score. Its time scale is that of the near bearing."""
+        """The network's part in each score. Its time scale is that of the fixed bearing."""
         found, chances = {}, self._chances(output)
         for family in families_of(self._known):
             if family.source == "bearing" and family.part in chances:

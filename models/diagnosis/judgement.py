@@ -18,7 +18,7 @@ class Evidence:
     """Published as it stands. Each `_db` is over the baseline.
 
     With no baseline the lines are over what a healthy bearing may show, and other `_db` are None.
-    The lines are those of the bearing under the sensor, and None where its orders are not known.
+    The lines are those of the fixed bearing, and None where its orders are not known.
     """
 
     outer_db: float | None

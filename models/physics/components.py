@@ -42,5 +42,5 @@ class Mechanics:
 
     @property
     def orders(self) -> Orders | None:
-        """Of the bearing under the sensor."""
+        """Of the fixed bearing."""
         return self.bearing if isinstance(self.bearing, Orders) else None

@@ -57,6 +57,8 @@ class Step(NamedTuple):
     slack_s: float = 0.0
     # False unless its length and feed are known, and it is heard to start and to stop.
     timed: bool = True
+    # False if its vibration cannot be put down to the axis that listens.
+    judged: bool = True
 
     @property
     def seconds(self) -> float:
@@ -65,7 +67,7 @@ class Step(NamedTuple):
 
     @property
     def is_leg(self) -> bool:
-        return self.timed and self.from_mm != self.to_mm
+        return self.timed and self.judged and self.from_mm != self.to_mm
 
     @property
     def leg(self) -> Leg:
@@ -85,12 +87,8 @@ class Cycle:
     feed_mm_min: float = 6000.0
 
     @property
-    def low_mm(self) -> float:
-        return self.min_mm + CLEARANCE_MM
-
-    @property
     def stroke_mm(self) -> float:
-        """The length of the travel that is tested, from `low_mm` up."""
+        """The length of a full leg."""
         return self.max_mm - self.min_mm - 2 * CLEARANCE_MM
 
     @cached_property
@@ -124,11 +122,19 @@ class Cycle:
 
 @dataclass(frozen=True)
 class ShopCycle(Cycle):
-    """A shop's own program, in that program's coordinates."""
+    """A shop's own program, in that program's coordinates. Its limits are those of its legs."""
 
     program: tuple[Step, ...] = field(default=(), repr=False)
     # Of the axis's legs, so that the repr changes with them and with nothing else.
     digest: str = ""
+    # Other axes have the same sensor.
+    shared: bool = field(default=False, repr=False)
+
+    @property
+    def stroke_mm(self) -> float:
+        """The longest leg that each of its directions has."""
+        by_length = sorted(self.legs, key=lambda leg: leg.length_mm)
+        return min({leg.to_mm > leg.from_mm: leg.length_mm for leg in by_length}.values())
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

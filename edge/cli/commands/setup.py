@@ -29,7 +29,8 @@ def init(
             "--from",
             metavar="EXAMPLE|FILE",
             help="With no position signal: usb or nidaq. Else encoder, trigger, serial, mtconnect, "
-            "three-axes, replay, sim, or your own file. Default: usb with --travel, else encoder.",
+            "three-axes, replay, sim, or your own file. Default: usb with --travel or "
+            "--program, else encoder.",
         ),
     ] = None,
     travels: Annotated[
@@ -40,6 +41,16 @@ def init(
             help="An axis and its free travel in machine coordinates, in mm. Can be repeated.",
         ),
     ] = None,
+    program: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own warm-up program, as the test cycle."),
+    ] = None,
+    lathe: Annotated[
+        bool, typer.Option("--lathe", help="It is a lathe, and X is given as a diameter.")
+    ] = False,
+    one_sensor: Annotated[
+        bool, typer.Option("--one-sensor", help="All axes share the device's first channel.")
+    ] = False,
     devices: Annotated[
         list[str] | None,
         typer.Option(
@@ -75,8 +86,8 @@ def init(
     """Write feedmon.toml and a systemd unit that fit this install. It asks no questions."""
     from edge.setup.init.run import Wishes, initialise
 
-    source = source or ("usb" if travels else "encoder")
-    axes = bearing, lead_mm, travels or [], devices or []
+    source = source or ("usb" if travels or program else "encoder")
+    axes = bearing, lead_mm, travels or [], program, lathe, one_sensor, devices or []
     wishes = Wishes(source, name, broker, *axes, state_dir, assignments or [], user)
     try:
         for line in initialise(folder, wishes, force):
@@ -131,11 +142,21 @@ def doctor(
 def cycle(
     config: OptionalConfig = None,
     dialect: Annotated[
-        str, typer.Option(help="linuxcnc, fanuc, haas, siemens, heidenhain or grbl.")
+        str,
+        typer.Option(
+            help="linuxcnc, fanuc, haas, siemens, heidenhain, grbl, or table for any other. "
+            "For a lathe: linuxcnc-lathe, fanuc-lathe, haas-lathe or table-lathe."
+        ),
     ] = "linuxcnc",
     inches: Annotated[
         bool, typer.Option("--inches", help="Write the program in inches. Limits stay in mm.")
     ] = False,
+    called: Annotated[
+        bool, typer.Option("--subprogram", help="Write it to be called from a warm-up program.")
+    ] = False,
+    number: Annotated[
+        int | None, typer.Option(help="Its number on a Fanuc or Haas. Default: 8000.")
+    ] = None,
     z_top_mm: Annotated[
         float | None,
         typer.Option(help="Z's upper limit in machine coordinates, if Z has no cycle table."),
@@ -148,6 +169,9 @@ def cycle(
         str | None, typer.Option(metavar="M-CODE", help="Sets the enable or trigger line.")
     ] = None,
     signal_off: Annotated[str | None, typer.Option(metavar="M-CODE", help="Clears it.")] = None,
+    signal_is_spare: Annotated[
+        bool, typer.Option("--signal-is-spare", help="You vouch that they drive nothing else.")
+    ] = False,
     min_mm: Annotated[
         float | None, typer.Option(help="With no cycle table: the low limit of travel.")
     ] = None,
@@ -169,13 +193,14 @@ def cycle(
         typer.Option(metavar="G59", help="With no cycle table: the limits' coordinates."),
     ] = None,
 ) -> None:
-    """Print the daily test cycle for a milling machine. Nothing is sent to the machine."""
+    """Print the daily test cycle. Nothing is sent to the machine."""
     from edge.config import load_config
-    from edge.setup.cycle.dialects import choose_dialect
+    from edge.setup.cycle.dialects import Table, choose_dialect
     from edge.setup.cycle.plan import CycleOptions, plan_tests
     from edge.setup.cycle.program import write_program
+    from edge.setup.cycle.table import write_table
 
-    chosen = choose_dialect(dialect, inches, work_offset)
+    chosen = choose_dialect(dialect, inches, work_offset, called, number)
     options = CycleOptions(
         axes or [],
         min_mm,
@@ -183,13 +208,13 @@ def cycle(
         letter,
         feed,
         trips,
-        bool(work_offset),
         signal_on,
         signal_off,
+        signal_is_spare,
         z_top_mm,
     )
-    plan = plan_tests(load_config(config) if config else None, options)
-    print(write_program(plan, chosen))
+    plan = plan_tests(load_config(config) if config else None, options, chosen)
+    print((write_table if isinstance(chosen, Table) else write_program)(plan))
     for caution in plan.cautions():
         print(caution, file=sys.stderr)
 

@@ -21,8 +21,8 @@ LONGEST_HOLD_S = 300.0
 _AS_PROGRAMMED, _BOTH_LIMITED, _LIMITED = 0.6, 0.15, 0.25
 # Before a move: a turn of the override, a hold, a leg that is not heard, and one more.
 _TURNED, _HELD, _LEFT_OUT, _ALSO_LEFT_OUT = 0.005, 0.02, 0.02, 0.2
-# A leg that is left out makes no sound at all.
-_SILENT = 0.02
+# A leg that is left out makes no sound at all, or another move makes a sound that does not fit.
+_ODD_SOUND = 0.02
 # A score is a log-likelihood, plus this for each sound that it explains.
 _MOVE, _WORST = 3.0, -9.0
 # Of one dwell from the others, until the control has shown its own.
@@ -110,11 +110,9 @@ class Alignment:
         evidence, moves, pauses = self.before.against if self.before else _NO_SOUNDS
         seconds, deviation_s = self.sound.seconds, _deviation_s(self.sound, self.ramp_s)
         usual = moves.likelihood(seconds, deviation_s)
-        if self.before and self.pause.busy:
-            usual *= _BUSY_HZ
-        elif self.before:
+        if self.before:
             paused_s = self.start_s - self.before.end_s
-            usual *= pauses.likelihood(paused_s, deviation_s)
+            usual *= max(pauses.likelihood(paused_s, deviation_s), _BUSY_HZ * self.pause.busy)
             pauses = pauses.after(paused_s, deviation_s)
         evidence += math.log(self.move.likelihood * self.pause.likelihood / usual)
         return Against(evidence, moves.after(seconds, deviation_s), pauses)
@@ -138,10 +136,14 @@ class Alignment:
         following = []
         for pause in self.program.next[self.index]:
             at_limit_s = pause.length_mm * per_mm
-            shortest_s = 0.99 * min(pause.moving_s * least, at_limit_s) + low_s
-            longest_s = 1.01 * max(pause.moving_s * most, at_limit_s) + pause.slack_s
+            shortest_s = pause.moving_s * least + low_s * (1 + pause.steps)
+            longest_s = pause.moving_s * most + pause.slack_s
+            # A slow feed may be under a limit that holds the known ones, and a fast one over it.
+            if least > 1.02:
+                shortest_s -= max(0, pause.moving_s * least - at_limit_s)
+            longest_s += max(0, at_limit_s - pause.moving_s * most)
             longest_s += high_s * (1 + pause.steps)
-            spread_s = deviation_s * math.sqrt(1 + pause.steps)
+            spread_s = deviation_s * math.sqrt(1 + pause.steps) + 0.005 * pause.moving_s
             following.append(
                 (pause, pause.dwell_s + shortest_s, pause.dwell_s + longest_s, spread_s)
             )
@@ -276,8 +278,11 @@ def _pause_fit(
         on_time *= _left_out(pause.legs)
         held *= _HELD * _left_out(pause.legs - 1) if pause.legs else _HELD
     silent = loud_s < 0.7 * pause.legs_s * least - ramp_s - 0.3 and not broken
-    chance = max(on_time + held, 1e-30) * (_SILENT if silent else 1)
-    return Fit(chance, on_time > held, loud_s > 1 + ramp_s and on_time > held)
+    busy = loud_s > 1 + ramp_s and on_time > held
+    # Another axis's move need not be heard. One that is heard should have fitted.
+    unfitted = busy and loud_s > 1 + pause.untimed_s * most + pause.slack_s and not pause.legs
+    chance = max(on_time + held, 1e-30) * (_ODD_SOUND if silent or unfitted else 1)
+    return Fit(chance, on_time > held, busy)
 
 
 def _move_fit(old: Alignment, step: Step, sound: Sound) -> Fit:
@@ -309,8 +314,9 @@ def _extended(
     # The latest count most, in case the override creeps.
     times[feed] = 0.7 * due_s + step.seconds, 0.7 * real_s + sound.seconds
     count, sum_s, squares = extras = old.extras
-    if waited.as_expected and not (pause.steps or pause.slack_s):
-        extra_s = sound.start.time_s - old.end_s - pause.dwell_s
+    if waited.as_expected and not (pause.legs or pause.slack_s):
+        programmed_s = pause.dwell_s + pause.moving_s * old.paces[0]
+        extra_s = (sound.start.time_s - old.end_s - programmed_s) / (1 + pause.steps)
         extras = count + 1, sum_s + extra_s, squares + extra_s**2
     moves = old.moves + 1
     ramp_s = old.ramp_s + (sound.ramp_s - old.ramp_s) / min(moves, 4)

@@ -129,18 +129,18 @@ def _edge(level_db: Floats, around: tuple[int, int, int, int], stairs: int, from
     before, start, stop, after = around
     first_db, last_db = level_db[before:start].mean(), level_db[stop:after].mean()
     low_db, high_db = sorted((float(first_db), float(last_db)))
+    rising = bool(last_db > first_db)
+    # In dB, a high edge seems over while the axis still gathers speed.
+    more = min(
+        int(high_db - low_db) // 3, _FLANKS[1], (after - stop if rising else start - before) // 2
+    )
+    stairs_s = (stop - start) * SLICE_S
+    start, stop = (start, stop + more) if rising else (start - more, stop)
     share = (10 ** ((level_db[start:stop] - low_db) / 10) - 1).clip(0) / (
         10 ** ((high_db - low_db) / 10) - 1 + 1e-6
     )
     moving = float((share ** (1 / POWER_LAW)).clip(max=1.2).sum())
-    rising = bool(last_db > first_db)
     at = stop - moving if rising else start + moving
     # The first and the last stair of a ramp are hidden in the levels on both sides.
-    ramp = (stop - start) * (stairs + 2) / stairs if stairs else 0
-    return Edge(
-        float(from_s + at * SLICE_S),
-        min(ramp, 1.6 * (stop - start)) * SLICE_S,
-        rising,
-        low_db,
-        high_db,
-    )
+    ramp_s = stairs_s * min((stairs + 2) / stairs, 1.6) if stairs else 0
+    return Edge(float(from_s + at * SLICE_S), ramp_s, rising, low_db, high_db)

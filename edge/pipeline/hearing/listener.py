@@ -12,7 +12,7 @@ from edge.pipeline.hearing.levels import SLICE_S, Levels
 from edge.pipeline.hearing.sounds import SoundFinder
 from edge.pipeline.hearing.steps import Program
 from edge.pipeline.hearing.timing import Timing, time_legs
-from models.physics.cycle import LEAD_IN_S, MAX_LEG_S, Cycle, Leg
+from models.physics.cycle import LEAD_IN_S, MAX_LEG_S, Cycle, Leg, ShopCycle
 
 # The evidence that shows a cycle. Weeks of simulated production reach about 8.
 SURE = 11.0
@@ -43,7 +43,7 @@ class Heard(NamedTuple):
 
 class Listener:
     def __init__(self, cycle: Cycle, levels: Levels) -> None:
-        self._levels = levels
+        self._levels, self._shared = levels, isinstance(cycle, ShopCycle) and cycle.shared
         self._program = Program(cycle.steps)
         self._aligner = Aligner([self._program, *map(Program, cycle.rivals)], self._loud_s)
         self._sounds = SoundFinder(levels, min(self._program.longest_s, 2 * MAX_LEG_S))
@@ -86,6 +86,7 @@ class Listener:
                 other
                 for other in (*going, *self._ended)
                 if other is not each
+                and not self._is_unheard(other, now_s)
                 and other.score > each.score - _MARGIN
                 and _overlap(heard, other)
             ]
@@ -96,6 +97,12 @@ class Listener:
                 over or pressed or not any(_contends(e, each, now_s) for e in others if e in going)
             ):
                 yield from self._give(each, over or whole, _disputed(each, others))
+
+    def _is_unheard(self, alignment: Alignment, now_s: float) -> bool:
+        """It has the axis's own sensor hear only other axes, and then nothing of this one."""
+        own = alignment.program is self._program and not self._shared
+        overdue = now_s > alignment.due_s
+        return own and overdue and not any(each.step.is_leg for each in alignment.path)
 
     def _waiting_since_s(self, alignment: Alignment) -> float:
         """The start of its first leg that was not given out."""

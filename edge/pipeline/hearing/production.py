@@ -8,6 +8,8 @@ from typing import NamedTuple
 # The natural logarithm of the longest usual time over the shortest.
 _SPREAD = 3.0
 _REMEMBERED = 5
+# The earlier time was measured no better than this one.
+_REPEATS = 1.2
 
 
 def likelihood(off_s: float, deviation_s: float, width_s: float = 0.0) -> float:
@@ -30,7 +32,7 @@ class Rhythm(NamedTuple):
     def likelihood(self, seconds: float, deviation_s: float) -> float:
         if not self.times_s:
             return any_time(seconds)
-        again, *earlier = (likelihood(seconds - each, deviation_s) for each in self.times_s)
+        again, *earlier = (likelihood(seconds - s, _REPEATS * deviation_s) for s in self.times_s)
         other = (any_time(seconds) + sum(earlier)) / (1 + len(earlier))
         return (self.run * again + other) / (self.run + 1)
 

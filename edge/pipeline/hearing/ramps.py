@@ -208,5 +208,5 @@ def _refine(
     fitted_s = np.exp(fit[places[::2, 3]])
     impacts = np.clip(rough / calm - 1, 0, 1)
     misshapen_s = _BIAS_S + fitted_s * _BIAS_OF_RAMP + impacts * _BIAS_OF_IMPACTS * fitted_s**0.5
-    biases_s = np.sqrt(common + misshapen_s**2)
+    biases_s = np.sqrt(common + np.minimum(misshapen_s, _BIAS_S + fitted_s / 10) ** 2)
     return Ramps(fit[:edges].reshape(-1, 2), fitted_s, errors_s, biases_s)

@@ -25,6 +25,8 @@ class Pause(NamedTuple):
     # The legs among them.
     legs: int
     legs_s: float
+    # The feed moves that have no clear start and stop.
+    untimed_s: float
 
 
 class Program:
@@ -59,4 +61,5 @@ class Program:
 
 def _adds(step: Step) -> tuple[float, ...]:
     length_mm, leg_s = step.length_mm if step.seconds else 0, step.seconds * step.is_leg
-    return step.dwell_s, step.slack_s, step.seconds, length_mm, step.is_leg, leg_s
+    untimed_s = 0 if step.timed else step.seconds
+    return step.dwell_s, step.slack_s, step.seconds, length_mm, step.is_leg, leg_s, untimed_s

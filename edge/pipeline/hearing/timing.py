@@ -18,11 +18,13 @@ from models.stroke import Floats
 
 # A leg is left out if its speed may be off by the first share, at two standard errors. Where few
 # are surer than that, as with very long ramps, the second holds.
-_MOST_ERRORS = 0.025, 0.04
+_MOST_ERRORS = 0.024, 0.04
 # Speeds this close are one, however sure each is.
 _SAME = 0.01
 # What a duration may be off by, however clear the sound.
 _JITTER_S = 0.015
+# How far other speeds than the programmed one are spread.
+_OVERRIDES = 0.5
 # How unevenly a control may dwell.
 _SCATTERS_S = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 1.0])
 
@@ -76,16 +78,12 @@ def time_legs(path: Sequence[Alignment], levels: Levels) -> dict[int, Timing]:
     paces = (seconds - bias * bias_s) / due_s
     near = np.abs(paces / paces[:, None] - 1) < _SAME
     agree = (np.abs(apart(bias)) < 3) | near
-    # A feed that comes only once must be in step with another.
-    partners = agree & np.where(pairs.any(axis=1, keepdims=True), pairs, ~alike & reaches)
+    # A feed that comes only once or twice may be in step with another.
+    partners = agree & (pairs | ((pairs.sum(axis=1, keepdims=True) < 2) & ~alike & reaches))
     weights = ((partners & alike) | np.eye(len(legs), dtype=bool)) * (due_s / error_s) ** 2
     pace = weights @ paces / weights.sum(axis=1)
     common = weights @ (doubt * bias_s / due_s) / weights.sum(axis=1)
-    errors = 2 * np.sqrt(1 / weights.sum(axis=1) + common**2) / pace
-    # Most cycles run at their programmed feed, so a speed that may well be that one leans to it.
-    doubts = errors * pace / 2
-    leaning = expit(-np.log(doubts) - ((1 - pace) / doubts) ** 2 / 2)
-    pace += np.clip(leaning * (1 - pace), -doubts, doubts)
+    pace, errors = _leaning(pace, np.sqrt(1 / weights.sum(axis=1) + common**2))
     most = np.clip(1.2 * np.median(errors[reaches] if reaches.any() else 0), *_MOST_ERRORS)
     return {
         each.index: Timing(
@@ -98,6 +96,17 @@ def time_legs(path: Sequence[Alignment], levels: Levels) -> dict[int, Timing]:
         for n, each in enumerate(legs)
         if not reaches[n] or (partners[n].any() and errors[n] <= most)
     }
+
+
+def _leaning(paces: Floats, doubts: Floats) -> tuple[Floats, Floats]:
+    """Most cycles run at their programmed feed, so a speed that may well be that one leans to it.
+
+    Gives the paces, and the shares by which they may be off at two standard errors.
+    """
+    chances = expit(-np.log(doubts / _OVERRIDES) - ((1 - paces) / doubts) ** 2 / 2)
+    leant = paces + np.clip(chances * (1 - paces), -doubts, doubts)
+    otherwise = (leant - paces) ** 2 + doubts**2
+    return leant, 2 * np.sqrt(chances * (leant - 1) ** 2 + (1 - chances) * otherwise) / leant
 
 
 def _paces_by_dwells(

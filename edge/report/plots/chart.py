@@ -77,7 +77,7 @@ class Chart:
 
 
 def blamed_lines(told: Damage | StrokeMessage) -> list[str]:
-    """Of the bearing under the sensor, the only one whose lines are drawn."""
+    """Of the fixed bearing, the only one whose lines are drawn."""
     named = [told.component] if told.component else told.candidates
     if told.verdict not in PARTS or (named and "bearing" not in named):
         return []

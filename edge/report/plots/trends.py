@@ -98,7 +98,7 @@ class Trends:
             lines += self._curve(self._values(f"{part}_db"), *look)
         if not lines:
             return None
-        title = "Knocking of the bearing under the sensor"
+        title = "Knocking of the fixed bearing"
         return self._chart(title, self._measure, lines, decibel_range(lines))
 
     def _chart(self, title: str, measure: str, curves: list[Layer], y: Span) -> Chart:

@@ -2,43 +2,34 @@
 
 import itertools
 import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
 
 from drivers.position.settings import TriggerSettings
 from edge.config import AxisConfig, Config
 from edge.config.settings import GateSettings
 from edge.errors import UsageError
 from edge.pipeline.gate.spans import shortest_s
+from edge.setup.cycle.dialects import DIALECTS, LinuxCnc
+from edge.setup.cycle.signals import Signal, choose_signal
 from models.physics.cycle import CLEARANCE_MM, ROUND_TRIPS, Cycle, Leg, Letter
-
-# They start the spindle, change the tool, stop the program or leave it.
-_NOT_SIGNALS = {0, 1, 2, 3, 4, 6, 13, 14, 19, 30, 60, 97, 98, 99}
 
 
 @dataclass(frozen=True)
 class CycleOptions:
     """What the command line says. None: as the axis's `cycle` table has it, or the default."""
 
-    axes: Sequence[str]
-    min_mm: float | None
-    max_mm: float | None
-    letter: str | None
-    feed_mm_min: float | None
-    trips: int
-    in_work_offset: bool
-    signal_on: str | None
-    signal_off: str | None
-    z_top_mm: float | None
-
-
-class Signal(NamedTuple):
-    """M-codes that set and clear an enable or trigger line."""
-
-    on: str
-    off: str
+    axes: Sequence[str] = ()
+    min_mm: float | None = None
+    max_mm: float | None = None
+    letter: str | None = None
+    feed_mm_min: float | None = None
+    trips: int = ROUND_TRIPS
+    signal_on: str | None = None
+    signal_off: str | None = None
+    signal_is_spare: bool = False
+    z_top_mm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -53,46 +44,57 @@ class AxisTest:
     def legs(self) -> list[Leg]:
         return list(itertools.islice(itertools.cycle(self.cycle.legs), 2 * self.trips))
 
+    def signal_for(self, leg: Leg) -> Signal | None:
+        full = math.isclose(leg.length_mm, self.cycle.stroke_mm)
+        return self.signal if full or self.marks_short_legs else None
+
 
 @dataclass(frozen=True)
 class Plan:
     # In the order X, Y, Z, so that Z goes down over the same spot each time.
     tests: list[AxisTest]
-    # Z's upper limit in machine coordinates, if the configuration or an option gives it.
-    z_top_mm: float | None
+    dialect: LinuxCnc
+    # The upper limits that are gone to first, in that order, and those in machine coordinates.
+    tops_mm: dict[Letter, float]
+    in_machine_frame: set[Letter]
+    ignores_z_top: bool
 
     @property
-    def z_test(self) -> AxisTest | None:
-        return next((test for test in self.tests if test.cycle.letter == "Z"), None)
+    def unknown_tops(self) -> list[Letter]:
+        return [letter for letter in _retracted(self.dialect) if letter not in self.tops_mm]
+
+    @property
+    def feed_mm_min(self) -> float:
+        return min(test.cycle.feed_mm_min for test in self.tests)
 
     def cautions(self) -> Iterator[str]:
-        if self.z_top_mm is None and not self.z_test:
+        for letter in self.unknown_tops:
+            step = "Give --z-top-mm" if letter == "Z" else "Give it a cycle table"
             yield (
-                "Z's upper limit is not known, so the program stops at M0 for the operator to see "
-                "that Z is clear. Give --z-top-mm, and it raises Z by itself."
+                f"{letter}'s upper limit is not known, so the program stops at M0 for the operator "
+                f"to see that {letter} is clear. {step}, and it goes there by itself."
             )
-        if [test.cycle.letter for test in self.tests] == ["X", "Z"]:
+        if self.ignores_z_top:
+            yield f"--z-top-mm is not used: Z's own upper limit is {self.tops_mm['Z']:g}."
+        if [test.cycle.letter for test in self.tests] == ["X", "Z"] and not self.dialect.lathe:
             yield "This moves X and Z but no Y. If the machine is a lathe, do not run it."
         for test in self.tests:
             if test.signal and not test.marks_short_legs:
                 yield f"A trigger on {test.cycle.letter} needs {_trigger_keys(test.cycle)}."
 
 
-def duration_s(legs: Iterable[Leg]) -> float:
-    """With no ramps, at 100% override."""
-    return sum(60 * abs(leg.to_mm - leg.from_mm) / leg.feed_mm_min + leg.dwell_s for leg in legs)
-
-
-def plan_tests(config: Config | None, options: CycleOptions) -> Plan:
-    axes = config.axes if config else {}
+def plan_tests(config: Config | None, options: CycleOptions, dialect: LinuxCnc) -> Plan:
+    axes, dialect = config.axes if config else {}, _fitted(config, dialect)
     tests: dict[Letter, AxisTest] = {}
     for name in _names(config, options):
-        test = _axis_test(name, axes.get(name), options)
+        test = _axis_test(name, axes.get(name), options, dialect)
         if tests.setdefault(test.cycle.letter, test) != test:
             raise UsageError(
                 f"two axes with different cycles are both {test.cycle.letter} in G-code: "
                 f"correct letter in [axes.{name}.cycle], or choose one with --axis"
             )
+    if dialect.lathe and "Y" in tests:
+        raise UsageError("a lathe's program moves only X and Z: choose those with --axis")
     ordered = [tests[letter] for letter in sorted(tests)]
     codes = [test.signal.on for test in ordered if test.signal]
     if any(t.signal and not t.marks_short_legs and codes.count(t.signal.on) > 1 for t in ordered):
@@ -100,7 +102,9 @@ def plan_tests(config: Config | None, options: CycleOptions) -> Plan:
             "a trigger would take another axis's strokes for its own: "
             "give each axis its own signal_on and signal_off, in its cycle table"
         )
-    return Plan(ordered, _z_top_mm(config, options, tests.get("Z")))
+    tops_mm, in_machine_frame = _tops_mm(config, options, ordered, dialect)
+    ignored = options.z_top_mm not in (None, tops_mm.get("Z"))
+    return Plan(ordered, dialect, tops_mm, in_machine_frame, ignored)
 
 
 def _names(config: Config | None, options: CycleOptions) -> list[str]:
@@ -118,14 +122,22 @@ def _names(config: Config | None, options: CycleOptions) -> list[str]:
     if for_one:
         return [config.pick_axis(None)]
     # With no table at all, the first axis gets the error that says so.
-    return [name for name, axis in config.axes.items() if axis.cycle] or list(config.axes)
+    own = [name for name, axis in config.axes.items() if axis.cycle and not axis.cycle.program]
+    return own or list(config.axes)
 
 
-def _axis_test(name: str, axis: AxisConfig | None, options: CycleOptions) -> AxisTest:
+def _axis_test(
+    name: str, axis: AxisConfig | None, options: CycleOptions, dialect: LinuxCnc
+) -> AxisTest:
     table = axis.cycle if axis else None
-    cycle = _cycle(name, axis, options)
+    if table and table.program:
+        raise UsageError(
+            f"axis {name} listens for {table.program}, so it needs no program of feedmon's: run "
+            "that one. `feedmon doctor` says what it covers"
+        )
+    cycle = _cycle(name, axis, options, dialect)
     if table and (
-        cycle != table.for_axis(name) or options.trips != ROUND_TRIPS or options.in_work_offset
+        cycle != table.for_axis(name) or options.trips != ROUND_TRIPS or dialect.work_offset
     ):
         raise UsageError(
             f"axis {name} expects the moves of its cycle table, in machine coordinates: "
@@ -135,14 +147,16 @@ def _axis_test(name: str, axis: AxisConfig | None, options: CycleOptions) -> Axi
     position = getattr(axis and axis.source, "position", None)
     if isinstance(position, TriggerSettings):
         _check_trigger(name, position, cycle)
-    on, off = options.signal_on, options.signal_off
+    on, off, spare = options.signal_on, options.signal_off, options.signal_is_spare
     if table and not (on or off):
-        on, off = table.signal_on, table.signal_off
+        on, off, spare = table.signal_on, table.signal_off, spare or table.signal_is_spare
     may_be_trigger = axis is None or isinstance(position, TriggerSettings)
-    return AxisTest(cycle, options.trips, _signal(on, off), not may_be_trigger)
+    return AxisTest(
+        cycle, options.trips, choose_signal(on, off, spare, dialect), not may_be_trigger
+    )
 
 
-def _cycle(name: str, axis: AxisConfig | None, options: CycleOptions) -> Cycle:
+def _cycle(name: str, axis: AxisConfig | None, options: CycleOptions, dialect: LinuxCnc) -> Cycle:
     table = axis.cycle if axis else None
     min_mm, max_mm, feed_mm_min = (
         getattr(table, key, None) if getattr(options, key) is None else getattr(options, key)
@@ -164,38 +178,53 @@ def _cycle(name: str, axis: AxisConfig | None, options: CycleOptions) -> Cycle:
     if letter not in ("X", "Y", "Z"):
         step = f"set letter in [axes.{name}.cycle]" if table else "give --letter"
         raise UsageError(f"the G-code axis of {name} is not X, Y or Z: {step}")
+    if dialect.diameter and letter == "X":
+        min_mm, max_mm = min_mm / 2, max_mm / 2
     return Cycle(cast(Letter, letter), min_mm, max_mm, feed_mm_min or Cycle.feed_mm_min)
 
 
-def _signal(on: str | None, off: str | None) -> Signal | None:
-    if not (on or off):
-        return None
-    codes = [(code or "").upper() for code in (on, off)]
-    for code in codes:
-        if not (found := re.fullmatch(r"M(\d{1,4})( ?[PQ]\d{1,4})?", code, re.ASCII)):
-            raise UsageError("give both --signal-on and --signal-off, as M-codes such as 'M64 P0'")
-        if int(found[1]) in _NOT_SIGNALS:
-            raise UsageError(
-                f"{code} acts on the spindle, the tool or the program: "
-                "give M-codes that only set and clear an output"
-            )
-    return Signal(*codes)
+def _tops_mm(
+    config: Config | None, options: CycleOptions, tests: Sequence[AxisTest], dialect: LinuxCnc
+) -> tuple[dict[Letter, float], set[Letter]]:
+    """The upper limits of the axes that go out of the way, and which are machine coordinates.
 
-
-def _z_top_mm(config: Config | None, options: CycleOptions, z: AxisTest | None) -> float | None:
-    """Z's own limit counts even when Z is not tested."""
-    tops = [
-        axis.cycle.max_mm
-        for name, axis in (config.axes if config else {}).items()
-        if axis.cycle and axis.cycle.for_axis(name).letter == "Z"
-    ]
-    if options.z_top_mm is None:
-        return min(tops, default=None)
-    if tops or z:
-        raise UsageError("Z's limits are given already: leave out --z-top-mm")
-    if not abs(options.z_top_mm) < 1e5:
+    An axis's own limit counts even when it is not tested.
+    """
+    if options.z_top_mm is not None and not abs(options.z_top_mm) < 1e5:
         raise UsageError("--z-top-mm is no position: give Z's upper limit in machine coordinates")
-    return options.z_top_mm
+    known: dict[Letter, float] = {}
+    for name, axis in (config.axes if config else {}).items():
+        if axis.cycle and not axis.cycle.program:
+            cycle = axis.cycle.for_axis(name)
+            known[cycle.letter] = min(cycle.max_mm, known.get(cycle.letter, math.inf))
+    tested = {test.cycle.letter: test.cycle.max_mm for test in tests}
+    if options.z_top_mm is not None and "Z" not in tested:
+        known.setdefault("Z", options.z_top_mm)
+    tops_mm = tested | known
+    return {each: tops_mm[each] for each in _retracted(dialect) if each in tops_mm}, set(known)
+
+
+def _retracted(dialect: LinuxCnc) -> tuple[Letter, ...]:
+    return ("X", "Z") if dialect.lathe else ("Z",)
+
+
+def _fitted(config: Config | None, dialect: LinuxCnc) -> LinuxCnc:
+    """With X as its table has it. A mill's program would wreck a lathe, and the other way round."""
+    tables = {name: a.cycle for name, a in (config.axes if config else {}).items() if a.cycle}
+    for name, table in tables.items():
+        if table.diameter is not None and not dialect.lathe:
+            raise UsageError(
+                f"axis {name} has `diameter` in its cycle table, so the machine is a lathe: "
+                f"give --dialect {', '.join(each for each in DIALECTS if DIALECTS[each].lathe)}"
+            )
+        if dialect.lathe and table.letter_of(name) == "X":
+            if table.diameter is None:
+                raise UsageError(
+                    f"a lathe's X needs diameter = true in [axes.{name}.cycle], with its limits as "
+                    "the control shows them, or diameter = false if it shows the radius"
+                )
+            dialect = replace(dialect, diameter=table.diameter)
+    return dialect
 
 
 def _check_length(cycle: Cycle, axis: AxisConfig | None) -> None:

@@ -9,6 +9,7 @@ from edge.config import Config, load_config
 from edge.errors import UsageError
 from edge.service.state_dir import daemon_running
 from edge.setup.doctor.broker import check_broker
+from edge.setup.doctor.cycle import check_program
 from edge.setup.doctor.notify import check_notify
 from edge.setup.doctor.pc import check_daq, check_disk, check_gpu, check_models, check_usb
 from edge.setup.doctor.result import Check
@@ -39,6 +40,9 @@ def run_checks(
         return
     axes = ", ".join(config.axes)
     yield Check("configuration", "ok", f"machine {config.machine.name}, axes {axes}")
+
+    for name, settings in config.axes.items():
+        yield from check_program(name, settings)
 
     state_dir = config.machine.state_dir
     try:

@@ -14,12 +14,13 @@ from edge.errors import ServiceError, UsageError
 from edge.pipeline.sensor import QUIET_G
 from edge.sentences import say
 from edge.service.state_dir import current_history
-from edge.setup.cycle.plan import duration_s
 from edge.setup.doctor.result import Check
 from edge.setup.listening import Tally, listen, live_sources
 from edge.text import timestamp
 from models import reasons
+from models.physics.cycle import ShopCycle
 from models.stroke import RATE_HZ
+from models.verdicts import FAULTS
 
 # The sensor checks need this long to be sure of a fault.
 LEAST_S = 2.5
@@ -127,7 +128,9 @@ def _hearing(config: Config, axis: str, tally: Tally) -> Check:
         )
         return replace(check, result="warning")
     cycles = [each.cycle.for_axis(name) for name, each in config.axes.items() if each.cycle]
-    program_s = duration_s(leg for cycle in cycles for leg in cycle.legs)
+    # A shop's program holds the moves of all its axes.
+    shops_s = max((each.seconds for each in cycles if isinstance(each, ShopCycle)), default=0)
+    program_s = shops_s + sum(each.seconds for each in cycles if not isinstance(each, ShopCycle))
     if tally.seconds < program_s:
         wanted_s = 10 * math.ceil(program_s / 10) + 30
         detail = f"found by its sound; to check that, run the test cycle with --seconds {wanted_s}"
@@ -179,6 +182,9 @@ def check_judging(config: Config, running: bool) -> Iterator[Check]:
             problem = f"{state.state}, and the last test cycle was not judged: {blind.text}"
             check = Check.failure("state", problem, "find the cause", axis)
             yield replace(check, remedy=f"{check.remedy}; this ends when the service judges one")
+        elif state.state in FAULTS:
+            detail = f"alarm: {state.state} since {timestamp(state.since)}"
+            yield Check("state", "warning", detail, "see what to do in `feedmon report`", axis)
         elif state.state == "unknown" and state.reason:
             check = Check.failure("state", f"unknown: {state.reason}", "run the test cycle", axis)
             yield replace(check, result="warning")

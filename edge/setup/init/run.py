@@ -16,9 +16,10 @@ from tomlkit.exceptions import TOMLKitError
 from edge.config import Config
 from edge.config.loading import parse_config, parse_tables, read_text
 from edge.errors import UsageError
-from edge.setup.init.axes import HEARD_EXAMPLES, heard_axes, read_travel
+from edge.setup.init.axes import HEARD_EXAMPLES, axes_of, heard_axes, read_travel
 from edge.setup.init.install import find_user, obstacles, place, prepare_state
 from edge.setup.init.unit import SYSTEM_STATE, write_unit
+from edge.setup.init.usable import check_usable
 
 EXAMPLES = files("edge") / "templates" / "config"
 
@@ -28,15 +29,15 @@ def example_names() -> list[str]:
 
 
 def starting_point(
-    source: str, axes: Sequence[str], devices: Sequence[str]
+    source: str, axes: Sequence[str], devices: Sequence[str], one_sensor: bool
 ) -> tomlkit.TOMLDocument:
     """An example by its name, or the user's own file."""
-    if devices and source not in HEARD_EXAMPLES:
-        raise UsageError(f"--device is for --from {' or '.join(HEARD_EXAMPLES)}: use --set here")
+    if (devices or one_sensor) and source not in HEARD_EXAMPLES:
+        raise UsageError("--device and --one-sensor are for --from usb or nidaq: use --set here")
     if source in example_names():
         text = (EXAMPLES / f"{source}.toml").read_text(encoding="utf-8")
         if source in HEARD_EXAMPLES:
-            return heard_axes(text, source, axes or ["x"], devices)
+            return heard_axes(text, source, axes or ["x"], devices, one_sensor)
         return tomlkit.parse(text)
     path = Path(source)
     if not path.is_file():
@@ -77,6 +78,9 @@ class Wishes:
     bearing: str | None
     lead_mm: float | None
     travels: Sequence[str]
+    program: Path | None
+    lathe: bool
+    one_sensor: bool
     devices: Sequence[str]
     state_dir: Path | None
     assignments: Sequence[str]
@@ -93,6 +97,7 @@ def initialise(folder: Path, wishes: Wishes, force: bool) -> Iterator[str]:
     account = find_user(user)
     text = _configuration(config_path, wishes)
     config = parse_config(text, config_path)
+    check_usable(config)
     contents = {config_path: text, unit_path: write_unit(config, config_path, user)}
     # Whatever the caller's umask, the service has to enter the folders that are made here.
     umask = os.umask(0o022)
@@ -104,6 +109,8 @@ def initialise(folder: Path, wishes: Wishes, force: bool) -> Iterator[str]:
     yield from obstacles(config, config_path, user)
     if unnamed := [name for name, axis in config.axes.items() if axis.bearing is None]:
         yield f"No part can be named on {', '.join(unnamed)} until its bearing is set."
+    for names in config.sharing():
+        yield f"Axes {', '.join(names)} share one sensor, so a fault far from it is found later."
     yield from _next_steps(config, wishes, config_path, unit_path)
 
 
@@ -111,6 +118,8 @@ def _next_steps(config: Config, wishes: Wishes, config_path: Path, unit: Path) -
     option = f"--config {shlex.quote(str(config_path))}"
     if wishes.source not in HEARD_EXAMPLES:
         yield "\nNext, check the file's lead, channels and position against the machine. Then:"
+    elif wishes.program:
+        yield "\nNext, commission while that program runs:"
     elif wishes.travels:
         yield "\nNext, write the test program for your control, and commission while it runs:"
     else:
@@ -118,8 +127,8 @@ def _next_steps(config: Config, wishes: Wishes, config_path: Path, unit: Path) -
             "\nThe lead and the travel limits are the example's, not your machine's. "
             "Correct them in the file, or give --lead-mm and --travel. Then:"
         )
-    if any(axis.cycle for axis in config.axes.values()):
-        yield f"  feedmon cycle {option} --dialect linuxcnc > feedmon.nc"
+    if any(axis.cycle and not axis.cycle.program for axis in config.axes.values()):
+        yield f"  feedmon cycle {option} --dialect linuxcnc{'-lathe' * wishes.lathe} > feedmon.nc"
     yield f"  feedmon commission {option}"
     yield f"  sudo systemctl enable --now {shlex.quote(str(unit))}"
     yield f"`feedmon doctor {option}` checks the installation at any time."
@@ -127,12 +136,13 @@ def _next_steps(config: Config, wishes: Wishes, config_path: Path, unit: Path) -
 
 def _configuration(path: Path, wishes: Wishes) -> str:
     travels = read_travel(wishes.travels)
-    document = starting_point(wishes.source, list(travels), wishes.devices)
+    names = list(travels) or (axes_of(wishes.program, wishes.lathe) if wishes.program else [])
+    document = starting_point(wishes.source, names, wishes.devices, wishes.one_sensor)
     name, state_dir = wishes.name, wishes.state_dir
     if wishes.source in example_names():
-        if (wishes.bearing or travels) and not wishes.lead_mm:
+        if (wishes.bearing or names) and not wishes.lead_mm:
             # The example's lead would move every line, and could get the wrong part named.
-            option = "--bearing" if wishes.bearing else "--travel"
+            option = "--bearing" if wishes.bearing else "--travel" if travels else "--program"
             raise UsageError(f"{option} needs the screw's lead as well: give --lead-mm")
         state_dir = state_dir or (SYSTEM_STATE if path.is_relative_to("/etc") else None)
     # Many PCs start from one file, and must not share its name.
@@ -147,10 +157,17 @@ def _configuration(path: Path, wishes: Wishes) -> str:
     for axis in axes if isinstance(axes, dict) else ():
         changes.append((("axes", axis, "bearing"), wishes.bearing))
         changes.append((("axes", axis, "lead_mm"), wishes.lead_mm))
-    for axis, limits in travels.items():
+    for axis in names:
         if not isinstance(axes, dict) or axis not in axes:
             raise UsageError(f"{wishes.source} has no axis {axis}: check --travel")
-        changes += [(("axes", axis, "cycle", key), mm) for key, mm in limits.items()]
+        table: dict[str, object] = {**travels.get(axis, {})}
+        if wishes.program:
+            assign(document, ("axes", axis, "cycle"), {"program": str(wishes.program.resolve())})
+        if wishes.lathe and (wishes.program or axis.upper() == "X"):
+            table["diameter"] = True
+        changes += [(("axes", axis, "cycle", key), value) for key, value in table.items()]
+    if wishes.lathe and not any(keys[-1] == "diameter" for keys, _ in changes):
+        raise UsageError("--lathe needs --travel x=MIN:MAX, as diameters, or --program")
     for keys, value in (*changes, *map(read_assignment, wishes.assignments)):
         if value is not None:
             assign(document, keys, value)

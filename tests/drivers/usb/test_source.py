@@ -100,7 +100,7 @@ def test_a_device_that_is_away_at_the_start_is_waited_for_and_named(server, capl
         ({"x": {"device": "3"}}, "give more of the name"),
         ({"x": {"device": "485B39", "channel": 3}}, "channel"),
         ({"x": {"device": "333D01"}, "y": {"device": "333D01", "channel": 2}}, "one sensor"),
-        ({"x": {"device": "485B39"}, "y": {"device": "485b39"}}, "a channel each"),
+        ({"x": {"device": "485B39"}, "y": {"device": "485b39", "rate_hz": 44100}}, "same rate_hz"),
     ],
 )
 def test_settings_that_cannot_work_say_why(server, axes, words):

@@ -3,9 +3,11 @@ import re
 import subprocess
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from edge.config import load_config
+from edge.config.cycle import CycleSettings
 from edge.setup.cycle.dialects import DIALECTS
 from models.physics.cycle import LEAD_IN_S
 from tests.drivers.rig import write_config
@@ -20,6 +22,8 @@ TABLES = {
     "x": "min_mm = -560\nmax_mm = 0",
     "y": "min_mm = 5\nmax_mm = 405",
 }
+LATHE = {"z": "min_mm = -400\nmax_mm = 0", "x": "min_mm = -380\nmax_mm = 0\ndiameter = true"}
+M82 = ("--signal-on", "M82", "--signal-off", "M86")
 SIGNAL = ("--signal-on", "m64 p0", "--signal-off", "M65 P0")
 
 
@@ -30,7 +34,9 @@ def configured(folder, tables=TABLES, source=SIM):
 
 def triggered(folder, tables, **position):
     source = {"driver": "nidaq", "channel": "Mod1/ai0", "position": TRIGGER | position}
-    return configured(folder, tables, source)
+    path = configured(folder, tables, source)
+    path.write_text(path.read_text().replace("ai0", "ai1", 1))
+    return path
 
 
 def code(text):
@@ -62,6 +68,21 @@ def assert_steps(found, wanted):
             assert step == want
 
 
+def interpreted(program, folder, text):
+    """What LinuxCNC does from the comment NOW on."""
+    (folder / "test.ngc").write_text(text.replace("%", ""))
+    (folder / "tool.tbl").touch()
+    run = subprocess.run(
+        [program("rs274"), "-t", "tool.tbl", "-g", "test.ngc"],
+        cwd=folder,
+        env=os.environ | {"HOME": str(folder)},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stderr
+    return re.findall(r"N\.+ (\w+)\((.*)\)", run.stdout.partition('"NOW"')[2])
+
+
 @pytest.mark.parametrize("inches", [(), ("--inches",)])
 @pytest.mark.parametrize("dialect", [(), ("--dialect", "grbl")])
 def test_linuxcnc_runs_the_program_inside_the_limits_whatever_came_before(
@@ -75,17 +96,7 @@ def test_linuxcnc_runs_the_program_inside_the_limits_whatever_came_before(
     before = (
         "G21 G10 L2 P1 X100 Y-50 Z30\nG53 G0 X-200 Y100 Z-250\nG43.1 Z80\nS900 M3 M8\nG20 G91 G95"
     )
-    (tmp_path / "test.ngc").write_text(f"{before}\n(NOW)\n{text.replace('%', '')}")
-    (tmp_path / "tool.tbl").touch()
-    run = subprocess.run(
-        [program("rs274"), "-t", "tool.tbl", "-g", "test.ngc"],
-        cwd=tmp_path,
-        env=os.environ | {"HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0, run.stderr
-    calls = re.findall(r"N\.+ (\w+)\((.*)\)", run.stdout.partition('"NOW"')[2])
+    calls = interpreted(program, tmp_path, f"{before}\n(NOW)\n{text}")
     names = [name for name, _ in calls]
     safe = {"STOP_SPINDLE_TURNING", "FLOOD_OFF", "USE_TOOL_LENGTH_OFFSET"}
     assert safe <= set(names[: names.index("STRAIGHT_FEED")])
@@ -148,7 +159,7 @@ def test_every_other_dialect_makes_the_same_moves(feedmon, tmp_path, dialect, in
 def test_lines_are_short_and_only_the_controls_that_want_a_percent_sign_get_one(feedmon, dialect):
     _, text, _ = feedmon(*LIMITS, "--dialect", dialect)
     assert max(map(len, text.splitlines())) < 80 and text.isascii()
-    assert ("%" in text) == (dialect in ("linuxcnc", "fanuc", "haas"))
+    assert ("%" in text) == dialect.startswith(("linuxcnc", "fanuc", "haas"))
 
 
 def test_z_goes_up_though_it_is_not_tested_and_a_repeated_axis_is_kept(feedmon, tmp_path):
@@ -235,8 +246,12 @@ def test_fanuc_in_a_work_offset_gets_its_own_dwell_and_no_g53(feedmon):
         ([*LIMITS, "--axis", "table"], "--letter"),
         ([*LIMITS, "--letter", "W"], "incremental"),
         ([*LIMITS, "--axis", "x", "--axis", "y"], "one --axis"),
-        ([*LIMITS, "--dialect", "fanuc-lathe"], "chuck"),
-        ([*LIMITS, "--dialect", "okuma"], "heidenhain, grbl"),
+        ([*LIMITS, "--dialect", "fanuc", "--number", 10_000], "1 to 9999"),
+        ([*LIMITS, "--dialect", "haas-lathe", "--letter", "Y"], "only X and Z"),
+        ([*LIMITS, "--dialect", "haas", *M82, "--signal-is-spare"], "the tool"),
+        ([*LIMITS, "--dialect", "fanuc", *M82], "--signal-is-spare"),
+        ([*LIMITS, "--dialect", "haas", *SIGNAL], "--signal-is-spare"),
+        ([*LIMITS, "--dialect", "okuma"], "table or table-lathe"),
         ([*LIMITS, "--work-offset", "G0"], "G54 to G59"),
         ([*LIMITS, "--work-offset", "G59", "--dialect", "siemens"], "G54 to G57"),
         ([*LIMITS, "--z-top-mm", "nan"], "no position"),
@@ -257,7 +272,8 @@ def test_bad_options_print_no_code(feedmon, arguments, words):
         (TABLES, ["--feed", 5000], "[axes.head.cycle]"),
         (TABLES, ["--trips", 3], "[axes.head.cycle]"),
         (TABLES, ["--work-offset", "G59"], "machine coordinates"),
-        (TABLES, ["--z-top-mm", 0], "leave out --z-top-mm"),
+        (LATHE, [], "fanuc-lathe"),
+        ({"x": TABLES["x"]}, ["--dialect", "haas-lathe"], "diameter = true"),
         ({"table": TABLES["x"]}, [], "set letter"),
         (TABLES | {"z": TABLES["x"]}, [], "both Z"),
     ],
@@ -267,3 +283,69 @@ def test_a_program_that_departs_from_the_tables_is_refused(
 ):
     status, text, error = feedmon("cycle", "-c", configured(tmp_path, tables), *options)
     assert (status, text, words in error) == (2, "", True)
+
+
+def test_linuxcnc_calls_a_lathes_program_and_gets_its_modes_back(feedmon, program, tmp_path):
+    options = ("--dialect", "linuxcnc-lathe", "--subprogram")
+    _, text, error = feedmon("cycle", "-c", configured(tmp_path, LATHE), *options)
+    caller = "G21 G8 G0 X-100 Z-300\n(NOW)\no<feedmon> call\nG0 X-50\nM2"
+    calls = interpreted(program, tmp_path, text.replace("\nM2", f"\n{caller}"))
+    *places, after = [
+        tuple(map(float, arguments.split(",")[:3:2]))
+        for name, arguments in calls
+        if "STRAIGHT" in name
+    ]
+    # X leaves the work first, and the slide's travel is half the diameter's.
+    assert places[:2] == [(-2, -300), (-2, -2)] and error == ""
+    assert {x for x, _ in places} == {-2, -95, -188} and after == (-50, -2)
+    assert all(x == -2 or z == -2 for x, z in places)
+
+
+@pytest.mark.parametrize("dialect", ["fanuc-lathe", "haas-lathe"])
+def test_a_lathe_gets_no_code_that_starts_a_cutting_cycle(feedmon, tmp_path, dialect):
+    text = "\n".join(
+        code(feedmon("cycle", "-c", configured(tmp_path, LATHE), "--dialect", dialect)[1])
+    )
+    assert "G98" in text and not re.search("G9[0-4]|G50|G49|G17", text)
+    assert re.search(r"U-372\.000|X-376\.000", text)
+
+
+@pytest.mark.parametrize("options", [(), ("--inches", "--subprogram")])
+@pytest.mark.parametrize("dialect", [d for d in DIALECTS if not re.match("table|heidenhain", d)])
+def test_feedmons_own_program_is_one_that_a_shop_could_bring(feedmon, tmp_path, dialect, options):
+    config, path = (
+        configured(tmp_path, LATHE if "lathe" in dialect else TABLES),
+        tmp_path / "own.nc",
+    )
+    path.write_text(feedmon("cycle", "-c", config, "--dialect", dialect, *options)[1])
+    own = load_config(config).axes["x"].cycle.for_axis("x").legs
+    read = CycleSettings(program=path).for_axis("x").legs
+    # The last dwell runs into the next axis's first.
+    assert np.ravel(read)[:-1] == pytest.approx(np.ravel(own)[:-1], abs=0.2)
+
+
+def test_a_subprogram_has_its_number_and_returns(feedmon):
+    for dialect, name in ("fanuc", "O0123"), ("haas", "O00123"):
+        lines = code(feedmon(*LIMITS, "--dialect", dialect, "--number", 123, "--subprogram")[1])
+        assert (lines[1], lines[-2]) == (name, "M99") and {"G69", "G50"} < set(lines)
+
+
+def test_a_table_lists_the_same_moves(feedmon, tmp_path):
+    config = configured(tmp_path)
+    text = feedmon("cycle", "-c", config, "--dialect", "table")[1]
+    steps = []
+    for letter, *numbers in re.findall(r"^ +\d+ +(\w) +(\S+) +(\S+) +(\S+)", text, re.M):
+        mm, feed, dwell_s = map(float, numbers)
+        steps += [(letter, mm, feed), *[dwell_s] * bool(dwell_s)]
+    assert_steps(steps, expected(config))
+
+
+def test_a_signal_is_taken_if_it_is_known_to_be_spare_or_vouched_for(feedmon):
+    m51 = ("--signal-on", "M51", "--signal-off", "M61")
+    assert "M51" in code(feedmon(*LIMITS, "--dialect", "haas", *m51)[1])
+    assert "M51" in code(feedmon(*LIMITS, "--dialect", "fanuc", *m51, "--signal-is-spare")[1])
+
+
+def test_the_limits_of_z_outrank_the_option(feedmon, tmp_path):
+    status, text, error = feedmon("cycle", "-c", configured(tmp_path), "--z-top-mm", -200)
+    assert (status, targets(text, "Z")[0], "not used" in error) == (0, -12, True)

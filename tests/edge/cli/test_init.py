@@ -5,12 +5,17 @@ import shlex
 import socket
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from benchmarks.heard import WARM_UPS
 from edge.config import load_config
+from edge.setup.doctor.cycle import check_program
 from edge.setup.init.run import example_names
 from edge.setup.init.unit import TEMPLATE, feedmon_path
+
+MILL = ("--travel", "x=-560:0", "--travel", "y=-400:0", "--travel", "z=-400:0", "--lead-mm", 10)
 
 
 def service(path):
@@ -48,6 +53,8 @@ def test_a_script_can_set_any_key(feedmon, tmp_path):
     [
         (["--device", "485B39"], [("485B39", 1), ("485B39", 2)]),
         (["--device", "001234", "--device", "001235"], [("001234", 1), ("001235", 1)]),
+        ([], [("333D01", 1)] * 2),
+        (["--from", "nidaq", "--one-sensor"], [(None, "cDAQ1Mod1/ai0")] * 2),
         (["--from", "nidaq"], [(None, "cDAQ1Mod1/ai0"), (None, "cDAQ1Mod1/ai1")]),
         (["--from", "nidaq", "--device", "Dev2"], [(None, "Dev2/ai0"), (None, "Dev2/ai1")]),
     ],
@@ -60,6 +67,41 @@ def test_travel_and_lead_are_enough_for_a_program(feedmon, tmp_path, options, in
     assert [(getattr(a.source, "device", None), a.source.channel) for a in (x, z)] == inputs
     assert (x.cycle.min_mm, z.cycle.min_mm, z.cycle.max_mm, z.lead_mm) == (-560, -400.5, 0, 12)
     assert "G53 G1 Z-398.500" in feedmon("cycle", "--config", tmp_path / "feedmon.toml")[1]
+
+
+def test_the_readmes_commands_write_a_program_for_a_mill(feedmon, tmp_path, monkeypatch):
+    readme = (Path(__file__).parents[3] / "README.md").read_text().replace("\\\n", "")
+    monkeypatch.chdir(tmp_path)
+    for line in re.findall(r"^feedmon ((?:init|cycle) [^#>\n]*)", readme, re.M):
+        status, text, _ = feedmon(*shlex.split(line))
+        assert status == 0
+    assert set(re.findall(r"G91 G1 (\w)", text)) == set("XYZ")
+
+
+def test_a_lathes_x_is_a_diameter(feedmon, tmp_path):
+    travels = ("--travel", "x=-380:0", "--travel", "z=-400:0", "--lead-mm", 10)
+    assert "linuxcnc-lathe" in feedmon("init", tmp_path, "--lathe", *travels)[1]
+    axes = load_config(tmp_path / "feedmon.toml").axes
+    assert [axis.cycle.for_axis(name).stroke_mm for name, axis in axes.items()] == [186, 396]
+
+
+def test_a_warm_up_program_gives_the_axes_and_doctor_its_worth(feedmon, tmp_path):
+    path = next(each for each in WARM_UPS if each.stem == "rising_feeds")
+    assert feedmon("init", tmp_path, "--program", path, "--lead-mm", 10)[0] == 0
+    assert list(load_config(tmp_path / "feedmon.toml").axes) == ["x", "y"]
+    feedmon("init", tmp_path, "--program", path, *MILL[:2], *MILL[-2:], "--force")
+    axis = load_config(tmp_path / "feedmon.toml").axes["x"]
+    assert [(check.result, check.detail) for check in check_program("x", axis)] == [
+        ("ok", "8 moves can be judged, and cover 500 mm between -500 and 0: 89% of the travel"),
+        ("ok", "it can be told from production"),
+    ]
+    assert "needs no program" in feedmon("cycle", "-c", tmp_path / "feedmon.toml")[2]
+
+
+def test_a_warm_up_program_that_is_as_even_as_facing_is_refused(feedmon, tmp_path):
+    (tmp_path / "even.nc").write_text("G21 G90 G0 X0 Y0\n" + "G1 X-500 F5000\nX0\n" * 8)
+    status, _, error = feedmon("init", tmp_path, "--program", tmp_path / "even.nc", "--lead-mm", 10)
+    assert (status, "cannot be told from production" in error) == (2, True)
 
 
 def test_an_examples_limits_are_not_passed_off_as_the_machines(feedmon, tmp_path):
@@ -102,7 +144,14 @@ def test_nothing_is_overwritten_silently(feedmon, tmp_path):
         (["--bearing", 6205], "--lead-mm"),
         (["--travel", "x=-560:0"], "--lead-mm"),
         (["--travel", "x=560", "--lead-mm", 10], "AXIS=MIN:MAX"),
-        (["--travel", "x=0:9", "--travel", "y=0:9", "--lead-mm", 10], "--device"),
+        ([*MILL, "--device", "a", "--device", "b"], "--device"),
+        ([*MILL, "--device", "485B39"], "--one-sensor"),
+        (["--travel", "x=0:90", "--lead-mm", 10], "no stroke of X"),
+        (["--travel", "table=0:500", "--lead-mm", 10], "set letter"),
+        (["--from", "three-axes", "--set", "axes.y.source.rate_hz=20000"], "same rate_hz"),
+        (["--from", "three-axes", "--set", "axes.y.source.channel=cDAQ1Mod1/ai0"], "one sensor"),
+        (["--program", "absent.nc", "--lead-mm", 10], "No such file"),
+        (["--lathe"], "as diameters"),
         (["--from", "encoder", "--travel", "y=0:500", "--lead-mm", 10], "no axis y"),
         (["--from", "encoder", "--device", "333D01"], "usb or nidaq"),
         (["--set", "axes.x.leed_mm=5"], "Did you mean lead_mm?"),

@@ -32,7 +32,7 @@ def test_a_row_gives_each_finding_with_its_growth_and_its_own_acknowledgement():
     row, *details = plant.draw(width=90).splitlines()[2:8]
     assert " ".join(row.split()) == "!! vmc-07/x outer_race ok 12s 0.051 g +9 dB ▁▁▃▄"
     assert [each.strip() for each in details] == [
-        "Replace the bearing under the sensor: its outer race is damaged",
+        "Replace the fixed bearing: its outer race is damaged",
         "moderate: soon; up 9 dB, doubling every 14 days",
         "Acknowledged by kim: bearing ordered",
         "Replace the ball nut: it is damaged",

@@ -6,8 +6,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.heard import timed
+from benchmarks.heard import WARM_UPS, timed, warm_up
 from drivers.block import Track
+from drivers.sim.axis import SimAxis
+from drivers.sim.settings import SimSettings
+from drivers.sim.source import SimSource
 from edge.commissioning.temporary import learn_baseline
 from edge.config.settings import GateSettings
 from edge.pipeline.axis import AxisSetup
@@ -132,6 +135,32 @@ def test_an_interrupted_cycle_is_never_judged_at_a_wrong_speed(trouble, at_s):
 def test_each_judged_speed_is_right_on_a_real_control(control, legs):
     errors, _ = timed(Cycle("X", -560, 0), 1, **control)
     assert len(errors) >= legs and max(errors) < 0.02
+
+
+@pytest.mark.parametrize("path", WARM_UPS, ids=lambda path: path.name)
+def test_a_shops_own_program_is_heard(path):
+    errors, _ = timed(warm_up(path), 0)
+    assert len(errors) >= 8 and max(errors) < 0.02
+
+
+def test_a_fault_on_an_axis_that_moves_along_is_not_taken_for_this_ones():
+    [path] = [each for each in WARM_UPS if each.stem == "diagonals"]
+    both = {"casting": "bed", "pace": 0, "moves": 14, "position": False, "cross_talk_db": -6}
+    faults = {"x": {}, "y": {"fault": "outer_race", "fault_db": 15}}
+    # Both screws turn alike, so the rate of the impacts does not tell them apart.
+    leads_mm = {"x": 15, "y": 10}
+    axes = {
+        name: SimAxis(SimSettings(**both, **fault), leads_mm[name], cycle=warm_up(path, name))
+        for name, fault in faults.items()
+    }
+    pipeline = Pipeline(
+        {
+            n: AxisSetup(judge("outer_race", commissioned=False), a.lead_mm, cycle=a.cycle)
+            for n, a in axes.items()
+        }
+    )
+    list(pipeline.play(SimSource(axes).blocks()))
+    assert [pipeline[name].alarm.state for name in axes] == ["unknown", "outer_race"]
 
 
 def test_a_leg_that_a_gap_cuts_is_counted_and_the_rest_are_judged():

@@ -26,7 +26,7 @@ from tests.models.diagnosis.axis import strokes
 MOTOR = Motor(bearing=Orders(3.05, 4.95, 1.99), turns=2)
 COUPLED = Mechanics(Orders(8.3, 9.7, 3.2), find_bearing("6205"), nut=11.3, guide=0.787)
 BELTED = Mechanics(COUPLED.bearing, COUPLED.far_bearing, nut=11.3, motor=MOTOR)
-# By name: the settings, the component, and its parts in the bearing under the sensor.
+# By name: the settings, the component, and its parts in the fixed bearing.
 FAULTS = {
     "outer_race": ({}, "bearing", {"outer race"}),
     "inner_race": ({}, "bearing", {"inner race"}),

@@ -16,7 +16,7 @@ from tests.edge.report.reading import charts, feedmon, labels, rows, words
 from tests.edge.service.rig import Machine, moves
 from tests.simulated import simulate_track
 
-KNOCKING = "Knocking of the bearing under the sensor"
+KNOCKING = "Knocking of the fixed bearing"
 SPECTRUM = "Knocks by their rate"
 TRAVEL = "Along the travel, over time"
 RECT = "e.getBoundingClientRect()"

@@ -113,5 +113,5 @@ def test_pooled_rapids_that_name_the_nut_are_drawn_and_ask_for_the_test_cycle(tm
         "run the test cycle to measure",
     ):
         assert said in words(page)
-    assert labels(charts(page)["Signs of each component"]) == {"", "near bearing", "nut"}
+    assert labels(charts(page)["Signs of each component"]) == {"", "fixed bearing", "nut"}
     assert "new impacts 9.24" in labels(charts(page)["Knocks by their rate"])
