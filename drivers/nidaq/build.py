@@ -10,10 +10,14 @@ from drivers.position.mtconnect import Agent
 from drivers.position.ports import GrblPort, PlainPort, Port
 from drivers.position.settings import (
     ControllerEnable,
+    EncoderSettings,
     GrblSettings,
     MtconnectSettings,
     SerialSettings,
 )
+
+# The A and B pins that NI gives each counter of a module such as the 9401.
+_MODULE_PINS = {"ctr0": (0, 2), "ctr1": (4, 6), "ctr2": (3, 0)}
 
 
 def connect_controllers(axes: Mapping[str, NidaqSettings]) -> dict[str, ControllerInput]:
@@ -54,6 +58,25 @@ def _check_task(axes: Mapping[str, NidaqSettings]) -> None:
             )
 
 
+def _check_terminals(axes: Mapping[str, NidaqSettings]) -> None:
+    """Two counters on one terminal would give one axis half of another's encoder."""
+    owners: dict[tuple[str | None, str], tuple[str, str]] = {}
+    for axis, settings in axes.items():
+        if not isinstance(encoder := settings.position, EncoderSettings):
+            continue
+        module, _, counter = encoder.counter.lower().partition("/")
+        pins = _MODULE_PINS.get(counter, ()) if "mod" in module else ()
+        usual = [f"{module}/pfi{pin}" for pin in pins] or ["", ""]
+        for given, own in zip((encoder.a_terminal, encoder.b_terminal), usual, strict=True):
+            terminal = (given or own).lower().lstrip("/")
+            other, theirs = owners.setdefault((settings.server, terminal), (axis, counter))
+            if terminal and theirs != counter:
+                raise InputError(
+                    f"the encoders of axes {other} and {axis} both use {terminal}; move one to "
+                    "free pins, and set a_terminal and b_terminal in its position table"
+                )
+
+
 def _share_a_task(a: NidaqSettings, b: NidaqSettings) -> bool:
     if a.server != b.server:
         return False
@@ -66,6 +89,7 @@ def _share_a_task(a: NidaqSettings, b: NidaqSettings) -> bool:
 
 
 def nidaq_sources(axes: Mapping[str, NidaqSettings]) -> list[NidaqSource]:
+    _check_terminals(axes)
     groups: list[set[str]] = []
     for axis, settings in axes.items():
         joined = [g for g in groups if any(_share_a_task(settings, axes[other]) for other in g)]

@@ -26,6 +26,8 @@ MOST_OBSERVATIONS = 1000
 QUICKEST_SCAN_S, SLOWEST_SCAN_S = 0.2, 1.2
 # A scan that is later than this is taken to have found no change.
 LATE_SCAN_S = 0.5
+# A step of the agent's clock that is smaller than this passes for a delay.
+STEP_S = 0.1
 COORDINATES = ("x", "y", "z")
 
 
@@ -203,10 +205,10 @@ class Agent(ControllerLink):
         # The time stamp in `/current` may be days old, and says nothing of the agent's clock.
         position_mm, changed_s = self._position_mm(position), clock.now()
         free = is_free(enable, signal.value if signal else None)
-        stayed_free = free
+        stayed_free, asked_s = free, changed_s
 
         while not self._stopped.wait(POLL_S):
-            asked_s = clock.now()
+            polled_s, asked_s = asked_s, clock.now()
             sample = self._sample(reply, f"//DataItem[{ids}]")
             arrival_s = clock.now()
             if sample is None or sample.instance != instance:
@@ -222,6 +224,11 @@ class Agent(ControllerLink):
                     # The agent stamps `UNAVAILABLE` by its own clock, not the adapter's.
                     if not math.isnan(position_mm):
                         changed_s = seen.stamp_s + offset.update(arrival_s, seen.stamp_s)
+                        # The last poll would have brought it, so the agent's clock has gone back.
+                        if changed_s < polled_s - settings.latency_s - STEP_S:
+                            self.buffer.add(polled_s, math.nan)
+                            offset = clock.Offset()
+                            changed_s = seen.stamp_s + offset.update(arrival_s, seen.stamp_s)
                         self._scan.changed(seen.stamp_s)
                     self.buffer.add(changed_s, position_mm, stayed_free)
                     stayed_free = free

@@ -40,6 +40,8 @@ def _capture(wanted: str | None, rate_hz: int, channels: int) -> None:
         import sounddevice  # type: ignore[import-untyped]
     except (ImportError, OSError) as error:
         _end(fault="library", detail=str(error))
+    except Exception as error:  # Its PortAudioError, which cannot be imported either.
+        _end(fault="start", detail=str(error))
     inputs = [each for each in sounddevice.query_devices() if each["max_input_channels"]]
     names = [each["name"] for each in inputs]
     if wanted is None:
@@ -47,6 +49,8 @@ def _capture(wanted: str | None, rate_hz: int, channels: int) -> None:
     found = [each for each in inputs if each["name"] == wanted] or [
         each for each in inputs if wanted.casefold() in each["name"].casefold()
     ]
+    # With a sound server, one sensor is listed once for each way to reach it. ALSA's is first.
+    found = [each for each in found if each["hostapi"] == min(e["hostapi"] for e in found)]
     if len(found) != 1:
         _end(fault="several" if found else "absent", inputs=[e["name"] for e in found] or names)
     (device,) = found

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import select
 import subprocess
 import sys
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,8 @@ from drivers.usb import capture
 
 # Short and fixed, since gaps are counted by it.
 GONE = "USB sensor unplugged or in use"
+NO_START = "the sound system cannot start"
+CARDS = Path("/proc/asound/cards")
 STEP = "check its cable, that this user is in the audio group, and that no other program has it"
 
 
@@ -59,6 +63,9 @@ class SoundInput:
                 return None
         line, _, rest = self._pending.partition(b"\n")
         report: dict[str, Any] = json.loads(line)
+        # PortAudio leaves out a card that is busy, so it may not have seen both.
+        if self._wanted and len(cards := _cards_named(str(self._wanted))) > 1:
+            report = {"fault": "several", "inputs": cards}
         if "fault" in report:
             raise self._error(report)
         self._pending, self._channels = rest, report.get("channels", 0)
@@ -107,6 +114,11 @@ class SoundInput:
                     f"USB sensors cannot be read ({detail}); "
                     "install PortAudio: sudo apt install libportaudio2"
                 )
+            case "start":
+                return DeviceError(
+                    f"{NO_START} ({detail}); a PortAudio newer than 19.7 needs a running "
+                    "PulseAudio: use the distribution's libportaudio2, or start one for this user"
+                )
             case "several":
                 return InputError(
                     f"{device} fits {names}; give more of the name, such as its serial"
@@ -120,6 +132,14 @@ class SoundInput:
             case "absent":
                 return self.gone(f"not among the free inputs, which are {names}")
         return self.gone(str(detail))
+
+
+def _cards_named(wanted: str) -> list[str]:
+    try:
+        names = re.findall(r"^ *\d+ \[.*?\]: USB-Audio - (.*)", CARDS.read_text("latin-1"), re.M)
+    except OSError:
+        return []
+    return [name for name in names if wanted.casefold() in name.casefold()]
 
 
 def input_names(wait_s: float = 30.0) -> list[str]:

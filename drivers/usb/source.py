@@ -12,7 +12,7 @@ from drivers.calibration import calibration_in_name
 from drivers.errors import DeviceError, InputError
 from drivers.position import clock
 from drivers.position.sample_clock import BLOCKS_A_SECOND, SampleClock
-from drivers.usb.device import GONE, AudioBuffer, SoundInput
+from drivers.usb.device import GONE, NO_START, AudioBuffer, SoundInput
 from drivers.usb.losses import LossCounter
 from drivers.usb.settings import UsbSettings
 
@@ -65,7 +65,8 @@ class UsbSource:
                     yield from self._acquire(device)
             except DeviceError as error:
                 self._report(error)
-                yield from self._samples.away(GONE, RETRY_S, self._closed)
+                reason = NO_START if str(error).startswith(NO_START) else GONE
+                yield from self._samples.away(reason, RETRY_S, self._closed)
 
     def _connect(self) -> SoundInput:
         channels = max(settings.channel for settings in self._settings.values())

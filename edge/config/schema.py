@@ -26,6 +26,7 @@ from edge.config.settings import (
     MetricsSettings,
     MqttSettings,
     NotifySettings,
+    sparkplug_name,
 )
 from edge.errors import UsageError
 from models.errors import ModelError
@@ -248,6 +249,12 @@ class Config(Settings):
                 _ = axis.cycle and axis.cycle.for_axis(name)
             except ValueError as error:
                 raise ValueError(f"axes.{name}.cycle: {error}") from None
+        return self
+
+    @model_validator(mode="after")
+    def _tags_differ(self) -> Self:
+        if self.mqtt.sparkplug and len(set(map(sparkplug_name, self.axes))) < len(self.axes):
+            raise ValueError("Sparkplug writes a dot as _, so two axes have one name: rename one")
         return self
 
     def sharing(self) -> list[list[str]]:

@@ -48,6 +48,11 @@ def _one_level(name: str) -> str:
 _Level = Annotated[str, AfterValidator(_one_level)]
 
 
+def sparkplug_name(name: str) -> str:
+    """Ignition takes no dot in a tag's path."""
+    return name.replace(".", "_")
+
+
 class SparkplugSettings(Settings):
     group: _Level
     # None: made from mqtt.client_id.

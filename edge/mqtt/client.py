@@ -5,7 +5,7 @@ import socket
 import ssl
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
@@ -17,6 +17,10 @@ from edge.mqtt.identity import command_id
 
 CONNECT_TIMEOUT_S = 5.0
 MAX_PASSWORD_BYTES = 65_535  # MQTT's own limit
+NO_RETAIN = (
+    "keeps no retained messages, so a subscriber waits for the next heartbeat and can miss that "
+    "the monitor is off; allow them in the broker"
+)
 
 
 class BrokerError(ServiceError):
@@ -29,6 +33,15 @@ class NoBrokerError(BrokerError):
 
 class _HungUp(BrokerError):
     """How a broker that speaks only 3.1.1 answers a version 5 client."""
+
+
+class _NoRetain(BrokerError):
+    """It refused the will."""
+
+
+class BrokerClient(Client):
+    # Whether the broker keeps retained messages. One that does not hangs up on them.
+    retains = True
 
 
 class Will(NamedTuple):
@@ -48,9 +61,10 @@ class _TlsSocket(ssl.SSLSocket):
             raise
 
 
-def make_client(settings: MqttSettings, client_id: str = "", *, v5: bool = True) -> Client:
+def make_client(settings: MqttSettings, client_id: str = "", *, v5: bool = True) -> BrokerClient:
     """Not yet connected. Raises `UsageError` for an unusable password or certificate file."""
-    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5 if v5 else MQTTv311)
+    protocol = MQTTv5 if v5 else MQTTv311
+    client = BrokerClient(CallbackAPIVersion.VERSION2, client_id, protocol=protocol)
     client.connect_timeout = CONNECT_TIMEOUT_S
     client.reconnect_delay_set(1, 5)
     # Some brokers hang up on a client with more unanswered messages than this.
@@ -66,24 +80,33 @@ def make_client(settings: MqttSettings, client_id: str = "", *, v5: bool = True)
     return client
 
 
-def connect(settings: MqttSettings, client_id: str = "", will: Will | None = None) -> Client:
+def connect(settings: MqttSettings, client_id: str = "", will: Will | None = None) -> BrokerClient:
     """A client that the broker has accepted, its loop not started."""
     # Some brokers refuse an empty id.
     client_id = client_id or command_id(settings)
     try:
         return _connect(settings, client_id, will, v5=settings.protocol != "3.1.1")
+    except _NoRetain:
+        return _connect(settings, client_id, will and will._replace(retain=False), v5=True)
     except _HungUp:
         if settings.protocol != "auto":
             raise
         return _connect(settings, client_id, will, v5=False)
 
 
-def _connect(settings: MqttSettings, client_id: str, will: Will | None, *, v5: bool) -> Client:
+def _connect(
+    settings: MqttSettings, client_id: str, will: Will | None, *, v5: bool
+) -> BrokerClient:
     client = make_client(settings, client_id, v5=v5)
     if will:
         client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
     answers: list[ReasonCode] = []
-    client.on_connect = lambda _client, _data, _flags, reason, _props: answers.append(reason)
+
+    def on_connect(_client: Client, _data: Any, _flags: Any, reason: ReasonCode, told: Any) -> None:
+        answers.append(reason)
+        client.retains = bool(getattr(told, "RetainAvailable", True))
+
+    client.on_connect = on_connect
     broker = f"broker {settings.url}"
     try:
         result = client.connect(settings.host, settings.port, settings.keepalive_s)
@@ -120,8 +143,10 @@ def _connect(settings: MqttSettings, client_id: str, will: Will | None, *, v5: b
     if not answers or answers[0] == "Unsupported protocol version":
         raise _HungUp(
             f"{broker} hung up; check whether it wants TLS (mqtts://), "
-            "a client certificate or another mqtt.protocol"
+            "a client certificate or another mqtt.protocol, and that it allows retained messages"
         )
+    if answers[0] == "Retain not supported":
+        raise _NoRetain(f"{broker} keeps no retained messages; allow them")
     if answers[0] == "Client identifier not valid":
         raise BrokerError(f"{broker} refused the client id {client_id}; set mqtt.client_id")
     raise BrokerError(
@@ -169,6 +194,9 @@ def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
             f"mqtt.ca_file {settings.ca_file} cannot be used ({error.strerror}); "
             "give the authority's certificate in PEM form"
         ) from None
+    if settings.ca_file:
+        # From Python 3.13 on, this would refuse an authority made by mosquitto's own recipe.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     context.sslsocket_class = _TlsSocket
     if settings.cert_file:
         try:

@@ -15,7 +15,16 @@ from edge.config.settings import MqttSettings
 from edge.errors import UsageError
 from edge.history.records import Json
 from edge.messages import StateMessage
-from edge.mqtt.client import BrokerError, NoBrokerError, Will, close, connect, make_client
+from edge.mqtt.client import (
+    NO_RETAIN,
+    BrokerClient,
+    BrokerError,
+    NoBrokerError,
+    Will,
+    close,
+    connect,
+    make_client,
+)
 from edge.mqtt.outbox import Outbox, OutgoingMessage
 from edge.mqtt.retained import is_leftover, own_copy, payload_of, read_retained
 from edge.mqtt.sender import Sender
@@ -89,6 +98,10 @@ class BrokerConnection(threading.Thread):
                 status = self._sender.status(self._now(), online=False, axes=self._axes)
                 will = Will(self._outbox.status_topic, status.payload())
                 client = connect(self._settings, self._client_id, will)
+                if client.retains:
+                    self._problem_log.resolve("retain", "broker: it now keeps retained messages")
+                else:
+                    self._problem_log.report("retain", f"broker: it {NO_RETAIN}")
                 if not self.asked:
                     self._read_back(client)
             except (BrokerError, UsageError) as error:
@@ -130,7 +143,7 @@ class BrokerConnection(threading.Thread):
         if copy := own_copy(topic, payload, self._outbox.root, self._sender.monitor):
             self.copies.append(copy)
 
-    def _serve(self, client: Client) -> None:
+    def _serve(self, client: BrokerClient) -> None:
         version = "5" if client.protocol == MQTTv5 else "3.1.1"
         log.info("broker: connected to %s with MQTT %s", self._settings.url, version)
         self._problem_log.count("reconnections", bool(self._connections))
@@ -146,7 +159,7 @@ class BrokerConnection(threading.Thread):
         if not self._closing.is_set():
             log.warning("broker: connection lost. Monitoring goes on, and events wait on disk")
 
-    def _exchange(self, client: Client) -> None:
+    def _exchange(self, client: BrokerClient) -> None:
         sent: dict[int, OutgoingMessage] = {}
 
         def on_publish(_client: Client, _data: Any, mid: int, reason: ReasonCode, _: Any) -> None:
@@ -171,9 +184,8 @@ class BrokerConnection(threading.Thread):
                 client.subscribe(f"{self._outbox.root}/{axis}/event")
         while client.socket() and not self._closing.is_set():
             if outgoing := self._outbox.take():
-                sent[client.publish(outgoing.topic, outgoing.payload, 1, outgoing.retain).mid] = (
-                    outgoing
-                )
+                retain = outgoing.retain and client.retains
+                sent[client.publish(outgoing.topic, outgoing.payload, 1, retain).mid] = outgoing
                 continue
             if not self._wakeup.step(client):
                 return

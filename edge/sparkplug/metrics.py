@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from edge.config.settings import sparkplug_name
 from edge.messages import EventMessage, Message, Shock, StateMessage, StatusMessage, StrokeMessage
 from edge.sparkplug.payload import Datatype, Metric
 from models.verdicts import COMPONENTS
@@ -13,6 +14,8 @@ def metrics_of(message: Message) -> list[Metric]:
             return [
                 Metric("Properties/Version", Datatype.STRING, message.version),
                 Metric("Problems", Datatype.STRING, "\n".join(message.problems)),
+                # A host that has restarted asks for a birth only once it gets some data.
+                Metric("Heartbeat", Datatype.DATETIME, _milliseconds(message.time)),
             ]
         case StateMessage():
             return _in_folder(message.axis, _state(message) + _shock(message.shock))
@@ -74,7 +77,7 @@ def _shock(shock: Shock | None) -> list[Metric]:
 
 
 def _in_folder(axis: str, metrics: list[Metric]) -> list[Metric]:
-    return [metric._replace(name=f"{axis}/{metric.name}") for metric in metrics]
+    return [metric._replace(name=f"{sparkplug_name(axis)}/{metric.name}") for metric in metrics]
 
 
 def _milliseconds(time: datetime | None) -> int | None:

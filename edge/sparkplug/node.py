@@ -12,7 +12,7 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTv5
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edge.config.settings import MqttSettings
+from edge.config.settings import MqttSettings, sparkplug_name
 from edge.errors import UsageError
 from edge.messages import AxisMessage, Message, StateMessage
 from edge.mqtt.client import BrokerError, Will, close, connect
@@ -155,7 +155,7 @@ class EdgeNode(threading.Thread):
         self._rebirth_asked |= asks_for_rebirth(bytes(message.payload))
 
     def _topic(self, message_type: str) -> str:
-        return f"spBv1.0/{self._group}/{message_type}/{self._machine}"
+        return f"spBv1.0/{self._group}/{message_type}/{sparkplug_name(self._machine)}"
 
     def _time_ms(self) -> int:
         return round(self._now().timestamp() * 1000)

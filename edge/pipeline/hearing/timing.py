@@ -68,9 +68,9 @@ def time_legs(path: Sequence[Alignment], levels: Levels) -> dict[int, Timing]:
     biases = np.linspace(-5, 5, 101)
     share = pairs / pairs.sum(axis=1, keepdims=True).clip(1)
     costs = np.array([(share * np.minimum(apart(b) ** 2, 9)).sum() + b**2 for b in biases])
-    for members, pace, pace_error in _paces_by_dwells(legs, edges_s, error_s, alike & reaches):
+    for members, by_dwells, pace_error in _paces_by_dwells(legs, edges_s, error_s, alike & reaches):
         own = (seconds[members].sum() - biases * bias_s[members].sum()) / due_s[members].sum()
-        costs += ((own - pace) / pace_error) ** 2
+        costs += ((own - by_dwells) / pace_error) ** 2
     likely = softmax(-costs / 2)
     bias = float(biases @ likely)
     doubt = float(np.sqrt((biases - bias) ** 2 @ likely))

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import MQTTErrorCode
@@ -10,7 +11,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config import Config
 from edge.errors import UsageError
-from edge.mqtt.client import BrokerError, NoBrokerError, close, connect
+from edge.mqtt.client import NO_RETAIN, BrokerError, NoBrokerError, close, connect
 from edge.setup.doctor.result import Check
 from edge.text import moment, timestamp
 
@@ -33,6 +34,8 @@ def check_broker(config: Config) -> Iterator[Check]:
         version = "5" if client.protocol == MQTTv5 else "3.1.1"
         login = f"logged in as {mqtt.username}" if mqtt.username else "no login"
         yield Check("broker", "ok", f"{mqtt.url}, MQTT {version}, {login}")
+        if not client.retains:
+            yield replace(Check.failure("broker", f"it {NO_RETAIN}", ""), result="warning")
         yield _check_publish(client, mqtt.prefix, config.machine.name)
     finally:
         client.disconnect()

@@ -150,7 +150,7 @@ def test_what_the_device_refuses_is_a_configuration_error_and_leaves_no_task(rig
 @pytest.mark.parametrize(
     ("other", "words"),
     [
-        ({}, "used twice"),
+        ({"sensitivity_mv_per_g": 50}, "used twice"),
         ({"channel": "Mod1/ai1", "rate_hz": 25_600}, "same rate_hz"),
         ({"channel": "Mod1/ai1", "enable": {"kind": "line", "line": "Mod1/ai0"}}, "used twice"),
     ],
@@ -179,3 +179,28 @@ def test_a_second_feedmon_waits_and_leaves_the_first_ones_tasks_alone(rig):
         next(first)
         assert next(second).gap.reason == "DAQ held by another program"
         assert not any(block.gap for block in islice(first, 5))
+
+
+def test_axes_that_share_a_sensor_get_one_channel_and_the_same_samples(rig):
+    rig.axes["x"] = rig.axes["y"] = rig.axes["x"] | {"position": None}
+    blocks = rig.run()
+    assert len(rig.daq.requests("CreateAIAccelChan")) == 1
+    assert joined(blocks, "x", "accel_g").tolist() == joined(blocks, "y", "accel_g").tolist() != []
+
+
+def test_no_wrong_position_follows_when_an_agents_clock_steps_back():
+    with Rig(moves=3) as rig:
+        wire = rig._mtconnect
+
+        def stepping(silent):
+            table, observe = wire(silent), rig.agent.observe
+            rig.agent.observe = lambda item, value, s: observe(item, value, s - (s > 8))
+            return table
+
+        rig._mtconnect = stepping
+        rig.wire("x", "mtconnect")
+        blocks = rig.run()
+    at, error_mm = indices(blocks), joined(blocks, "x", "position_error_mm")
+    off_mm = joined(blocks, "x", "position_mm") - rig.truth.position_mm.take(at, mode="clip")
+    known = np.isfinite(off_mm + error_mm) & (at > 8 * RATE_HZ)
+    assert known.sum() > 7 * RATE_HZ and (np.abs(off_mm) <= error_mm)[known].all()

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from drivers.errors import DriverError, InputError
-from drivers.usb.device import GONE
+from drivers.usb.device import GONE, NO_START, SoundInput
 from drivers.usb.settings import UsbSettings
 from drivers.usb.source import DROPPED, usb_sources
-from tests.drivers.sound_server import INTERFACE, RATE_HZ, UNCALIBRATED, SoundServer
+from tests.drivers.sound_server import INTERFACE, RATE_HZ, SENSOR, UNCALIBRATED, SoundServer
 
 
 @pytest.fixture
@@ -109,7 +109,46 @@ def test_settings_that_cannot_work_say_why(server, axes, words):
 
 
 def test_a_pc_without_portaudio_is_told_what_to_install(tmp_path, monkeypatch):
-    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    fake_portaudio(tmp_path, monkeypatch, "raise OSError('PortAudio library not found')")
     with pytest.raises(DriverError, match="apt install libportaudio2"):
         source(x={"device": "333D01"}).open()
+
+
+def fake_portaudio(folder, monkeypatch, text):
+    (folder / "sounddevice.py").write_text(text)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+
+
+def test_a_portaudio_that_cannot_start_is_no_unplugged_sensor(tmp_path, monkeypatch):
+    failing = (
+        "class PortAudioError(Exception): ...\nraise PortAudioError('Unanticipated host error')"
+    )
+    fake_portaudio(tmp_path, monkeypatch, failing)
+    waiting = source(x={"device": "333D01"})
+    with closing(waiting.blocks()) as blocks:
+        assert next(blocks).gap.reason == NO_START
+    assert "host error" in waiting.problems.device and "PulseAudio" in waiting.problems.device
+
+
+def test_a_sensor_that_a_sound_server_lists_again_is_one_sensor(tmp_path, monkeypatch):
+    names = [f"{SENSOR}: USB Audio (hw:1,0)", f"{SENSOR} Analog Stereo"]
+    inputs = [
+        {"name": name, "hostapi": n, "index": n, "max_input_channels": 2}
+        for n, name in enumerate(names)
+    ]
+    stream = "from unittest.mock import Mock as M\nRawInputStream = lambda *_, **__: M()"
+    fake_portaudio(tmp_path, monkeypatch, f"{stream}\nquery_devices = lambda: {inputs}")
+    with closing(SoundInput("333D01", RATE_HZ, 1)) as device:
+        assert device.report(60)["name"] == names[0]
+
+
+def test_a_name_that_also_fits_a_busy_sensor_is_refused(server, tmp_path, monkeypatch):
+    names = SENSOR, SENSOR.replace("1234", "5678")
+    cards = (
+        f" {n} [D{n}  ]: USB-Audio - {name}\n      at usb-{n}\n" for n, name in enumerate(names)
+    )
+    (tmp_path / "cards").write_text("".join(cards))
+    monkeypatch.setattr("drivers.usb.device.CARDS", tmp_path / "cards")
+    with pytest.raises(InputError, match=r"5678.*give more of the name"):
+        source(x={"device": "333D01"}).open()
+    source(x={"device": "001234"}).open()

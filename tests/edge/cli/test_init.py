@@ -78,6 +78,13 @@ def test_the_readmes_commands_write_a_program_for_a_mill(feedmon, tmp_path, monk
     assert set(re.findall(r"G91 G1 (\w)", text)) == set("XYZ")
 
 
+def test_the_three_axes_example_gives_each_encoder_pins_of_its_own(feedmon, tmp_path):
+    feedmon("init", tmp_path, "--from", "three-axes")
+    z = load_config(tmp_path / "feedmon.toml").axes["z"].source.position
+    taken = {f"/cDAQ1Mod2/PFI{pin}" for pin in (0, 2, 4, 6)}
+    assert len({z.a_terminal, z.b_terminal} - taken - {None}) == 2
+
+
 def test_a_lathes_x_is_a_diameter(feedmon, tmp_path):
     travels = ("--travel", "x=-380:0", "--travel", "z=-400:0", "--lead-mm", 10)
     assert "linuxcnc-lathe" in feedmon("init", tmp_path, "--lathe", *travels)[1]
@@ -150,6 +157,7 @@ def test_nothing_is_overwritten_silently(feedmon, tmp_path):
         (["--travel", "table=0:500", "--lead-mm", 10], "set letter"),
         (["--from", "three-axes", "--set", "axes.y.source.rate_hz=20000"], "same rate_hz"),
         (["--from", "three-axes", "--set", "axes.y.source.channel=cDAQ1Mod1/ai0"], "one sensor"),
+        (["--from", "three-axes", "--set", "axes.z.source.position.b_terminal="], "both use"),
         (["--program", "absent.nc", "--lead-mm", 10], "No such file"),
         (["--lathe"], "as diameters"),
         (["--from", "encoder", "--travel", "y=0:500", "--lead-mm", 10], "no axis y"),

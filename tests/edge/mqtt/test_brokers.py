@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from paho.mqtt.client import Client
 
 from edge.config import load_config
 from edge.config.settings import MqttSettings
@@ -10,11 +11,12 @@ from edge.console.rows import rows_of
 from edge.mqtt.client import Will, close, connect
 from edge.mqtt.identity import command_id, daemon_id, sparkplug_id
 from edge.mqtt.retained import fetch_copies
+from edge.setup.doctor.broker import check_broker
 from edge.subscriber.heard import Heard
 from edge.subscriber.plant import Plant, present
 from edge.subscriber.subscription import Subscription
 from tests.edge import made
-from tests.edge.broker import Broker, wait_for
+from tests.edge.broker import Broker, Subscriber, wait_for
 from tests.edge.rabbitmq import rabbitmq
 from tests.edge.service.rig import Machine, Scripted, joined, moves
 
@@ -44,6 +46,41 @@ def test_a_broker_that_wants_an_id_of_its_own_choosing_gets_it(tmp_path, program
         machine.replay(moves(1))
         with Subscription(machine.config.mqtt, []) as subscription:
             assert shown(subscription, 1) == {"vmc/x": "offline"}
+
+
+def test_a_broker_without_retain_gets_the_alarm_and_is_reported(tmp_path, program):
+    rules = "allow_anonymous true\nretain_available false"
+    with Broker(program("mosquitto"), tmp_path, rules) as broker, Subscriber(broker.url) as mes:
+        machine = Machine(tmp_path, broker.url)
+        with machine.running():
+            machine.play(moves(6, "outer_race"))
+            mes.wait("state", state="outer_race")
+        assert "no retained" in mes.wait("status", online=False)["problems"][0]
+        assert [check.result for check in check_broker(machine.config)] == ["ok", "warning", "ok"]
+
+
+def test_no_subscription_has_over_eight_filters(tmp_path, program, monkeypatch):
+    """AWS IoT hangs up on more."""
+    asked, subscribe = [], Client.subscribe
+
+    def counting(client, topics, *more, **named):
+        asked.append([topics] if isinstance(topics, str) else [topic for topic, _ in topics])
+        return subscribe(client, topics, *more, **named)
+
+    machines = [f"vmc{n}" for n in range(12)]
+    with Broker(program("mosquitto"), tmp_path) as broker, Subscriber(broker.url) as other:
+        for name in machines:
+            status = made.status(machine=name, axes=list("abcdefghij")).payload()
+            other.client.publish(f"feedmon/{name}/status", status, 1, True).wait_for_publish()
+        monkeypatch.setattr(Client, "subscribe", counting)
+        with Subscription(MqttSettings(url=broker.url), machines, remember=False) as subscription:
+
+            def asked_for_the_last():
+                subscription.listen(0.1)
+                return any("feedmon/vmc11/j/state" in topics for topics in asked)
+
+            wait_for(asked_for_the_last)
+    assert max(map(len, asked)) == 8
 
 
 @pytest.mark.parametrize(

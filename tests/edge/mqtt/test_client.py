@@ -1,4 +1,5 @@
 import socket
+import ssl
 import subprocess
 import traceback
 
@@ -38,6 +39,9 @@ def keys(program, tmp_path_factory):
     signed = ("-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE")
     issue("broker", *signed, "-addext", "subjectAltName=DNS:localhost")
     issue("pc", *signed)
+    issue("old-ca")
+    signed = ("-CA", "old-ca.crt", "-CAkey", "old-ca.key", *signed[4:])
+    issue("old-broker", *signed, "-addext", "subjectAltName=DNS:localhost")
     return folder
 
 
@@ -74,6 +78,28 @@ def test_a_wrong_authority_is_refused(tls, keys):
     for ca_file in (keys / "other-ca.crt", None):
         with pytest.raises(BrokerError, match=r"certificate that is refused.*mqtt\.ca_file"):
             protocol_reached(**tls | {"ca_file": ca_file})
+
+
+def test_an_authority_with_no_key_usage_is_taken_under_strict_defaults(
+    program, keys, tmp_path, monkeypatch
+):
+    usual = ssl.create_default_context
+
+    def strict(**options):
+        """As in Python 3.13."""
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    config = f"certfile {keys}/old-broker.crt\nkeyfile {keys}/old-broker.key\nallow_anonymous true"
+    with Broker(program("mosquitto"), tmp_path, config) as broker:
+        with socket.create_connection(("127.0.0.1", broker.port)) as plain:
+            context = strict(cafile=keys / "old-ca.crt")
+            with pytest.raises(ssl.SSLCertVerificationError, match="key usage"):
+                context.wrap_socket(plain, server_hostname="localhost")
+        url = f"mqtts://localhost:{broker.port}"
+        assert protocol_reached(url=url, ca_file=keys / "old-ca.crt") == MQTTv5
 
 
 def test_a_wrong_host_name_is_refused(tls):

@@ -24,6 +24,7 @@ from tests.drivers.fake_daq import FakeDaq
 from tests.drivers.rig import ENCODER, Rig, write_config
 from tests.drivers.sound_server import SENSOR, SoundServer
 from tests.edge.broker import Broker, Subscriber, free_port
+from tests.edge.service.rig import Machine, moves
 
 SIM = {"driver": "sim", "pace": 0}
 NO_BROKER = f'url = "mqtt://127.0.0.1:{free_port()}"'
@@ -167,6 +168,14 @@ def test_a_bad_configuration_is_status_2_and_still_json(doctor, tmp_path):
     status, found = doctor(write_config(tmp_path, {"x": SIM | {"pase": 1}}))
     assert status == 2
     assert "pase" in found["configuration"].detail
+
+
+def test_an_alarm_is_never_ok(broker, tmp_path):
+    machine = Machine(tmp_path, broker.url)
+    with machine.running():
+        machine.play(moves(6, "outer_race"))
+    [check] = signals.check_judging(machine.config, running=False)
+    assert (check.result, check.detail.split()[:2]) == ("warning", ["alarm:", "outer_race"])
 
 
 def test_beside_a_daemon_it_listens_through_it_and_disturbs_nothing(doctor, broker, tmp_path):

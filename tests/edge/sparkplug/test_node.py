@@ -55,11 +55,11 @@ def host(broker, reference):
 
 
 @contextmanager
-def node(url, folder, **settings):
+def node(url, folder, machine="vmc", **settings):
     """Gives the outbox that it listens to, with a first state and status in it."""
     mqtt = MqttSettings(url=url, sparkplug={"group": "plant"}, **settings)
     outbox = Outbox("feedmon", "vmc", log := ProblemLog())
-    edge = EdgeNode(mqtt, "node", "vmc", folder, outbox, log, lambda: moment(time.time()))
+    edge = EdgeNode(mqtt, "node", machine, folder, outbox, log, lambda: moment(time.time()))
     beat(outbox)
     outbox.open()
     edge.start()
@@ -122,6 +122,27 @@ def test_sequence_numbers_through_a_rebirth_a_lost_connection_and_a_restart(
     ]
     present = {"x/Component": "nut", "x/Growth dB": 7.5, "x/Code": 2, "x/Shock/Peak g": 43}
     assert present.items() <= heard[5][2].items()
+
+
+def test_a_host_that_restarts_between_cycles_gets_data_to_answer(tmp_path, broker, reference):
+    machine = Machine(tmp_path, broker.url, mqtt='sparkplug.group = "plant"\nheartbeat_s = 0.2')
+    asking = {"timestamp": 1, "metrics": [{"name": REBIRTH, "type": "Boolean", "value": True}]}
+    with Subscriber(broker.url) as first, machine.running():
+        Host(first, reference).wait("NDATA", 2)
+        with Subscriber(broker.url) as restarted:
+            host = Host(restarted, reference)
+            host.wait("NDATA", 3)
+            host.client.publish("spBv1.0/plant/NCMD/vmc", *reference("encode", [asking]))
+            host.wait("NBIRTH")
+    assert any(values.keys() == {"Heartbeat"} for _, _, values in host.decoded())
+
+
+def test_no_name_has_a_dot_since_ignition_refuses_them(tmp_path, broker, host):
+    with node(broker.url, tmp_path, "vmc.07") as outbox:
+        beat(outbox, axis="x.1")
+        wait_for(lambda: any(b"x_1/State" in message.payload for message in host.messages))
+    assert {message.topic.split("/")[-1] for message in host.messages} == {"vmc_07"}
+    assert not [name for _, _, values in host.decoded() for name in values if "." in name]
 
 
 def test_a_node_whose_pipeline_has_stalled_dies_until_it_goes_on(tmp_path, broker, host):
