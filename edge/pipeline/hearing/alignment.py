@@ -6,6 +6,7 @@ others. It pays for each leg that it leaves out, for a feed hold, and for a turn
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -25,6 +26,8 @@ _TURNED, _HELD, _LEFT_OUT, _ALSO_LEFT_OUT = 0.005, 0.02, 0.02, 0.2
 _ODD_SOUND = 0.02
 # A score is a log-likelihood, plus this for each sound that it explains.
 _MOVE, _WORST = 3.0, -9.0
+# What it costs to take two runs of sounds for two programs, and not for one that was held.
+_BEGUN = -10.0
 # Of one dwell from the others, until the control has shown its own.
 _DWELL_DEVIATION_S = 0.2
 # Each step may add this much to a pause, besides its ramps.
@@ -33,7 +36,8 @@ _MOST_DELAY_S = 0.7
 _BUSY_HZ = 0.25
 # A hold is quiet. After so many sounds that are no step, the machine is doing something else.
 _MOST_STRAYS = 8
-_MOST_ALIGNMENTS = 120
+# So many are kept for explaining the most, and so many more for their own evidence.
+_KEPT, _ALSO_KEPT = 70, 30
 # A sound is found this long after its end, at most.
 _LATE_S = 5.0
 
@@ -78,6 +82,12 @@ class Alignment:
     # What steps have added to their pauses on this control: the count, sum and sum of squares.
     extras: tuple[int, float, float] = (0, 0.0, 0.0)
     strays: int = 0
+    # The best total of the sounds before its first. With it, alignments that began apart compare.
+    earlier: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.earlier + self.score
 
     @property
     def step(self) -> Step:
@@ -98,6 +108,10 @@ class Alignment:
             path.append(each)
             each = each.before
         return path[::-1]
+
+    @cached_property
+    def began_s(self) -> float:
+        return self.before.began_s if self.before else self.start_s
 
     @property
     def heard(self) -> dict[float, int]:
@@ -168,19 +182,23 @@ class Aligner:
         self.alignments: list[Alignment] = []
         # When the signal last broke off. Any time may have passed there.
         self.break_s = -math.inf
+        # The end of each recent sound, and the best total up to it.
+        self._totals = deque([(-math.inf, 0.0)], maxlen=200)
 
     def add(self, sound: Sound) -> None:
         best: dict[tuple[Program, int, int], Alignment] = {}
         for new in (*self._begun(sound), *self._continued(sound)):
             # One that took a piece of a held move for the whole has a speed of its own.
             state = new.program, new.index, round(math.log(new.paces[0] * new.paces[1], 1.2))
-            if state not in best or new.score > best[state].score:
+            if state not in best or new.total > best[state].total:
                 best[state] = new
         for each in self.alignments:
             loud = sound.level_db(1) > each.sound.level_db(0.6)
             each.strays += loud and sound.start.time_s > each.due_s
         # Worked out now, so that a long chain of them needs no deep recursion later.
         self.alignments += [each for each in best.values() if each.against]
+        total = max([self._totals[-1][1], *(each.total for each in best.values())])
+        self._totals.append((sound.stop.time_s, total))
 
     def take_ended(self, now_s: float) -> list[Alignment]:
         """Those that nothing can continue any more."""
@@ -191,17 +209,18 @@ class Aligner:
             or now_s > each.due_s + LONGEST_HOLD_S
         }
         going = [each for each in self.alignments if each not in ended]
-        if len(going) > _MOST_ALIGNMENTS:
-            # What a longer alignment has passed by goes first, and then what is least likely.
+        if len(going) > _KEPT + _ALSO_KEPT:
+            # What a longer alignment has passed by goes first.
             passed = {_earlier(each, MOST_LEFT_OUT + 1) for each in going}
-            going.sort(
-                key=lambda e: (e in passed, _MOVE * (e.strays + 2 * (e.due_s < now_s)) - e.score)
-            )
-        self.alignments = going[:_MOST_ALIGNMENTS]
-        return [*ended, *going[_MOST_ALIGNMENTS:]]
+            going.sort(key=lambda each: (each in passed, -each.total))
+            going[_KEPT:] = sorted(going[_KEPT:], key=lambda e: (e in passed, -e.against.evidence))
+        self.alignments = going[: _KEPT + _ALSO_KEPT]
+        return [*ended, *going[_KEPT + _ALSO_KEPT :]]
 
     def _begun(self, sound: Sound) -> Iterator[Alignment]:
         deviation_s = _deviation_s(sound, sound.ramp_s)
+        before = (total for end_s, total in reversed(self._totals) if end_s <= sound.start.time_s)
+        earlier = next(before, self._totals[0][1]) + _BEGUN
         for program in self._programs:
             for index in program.firsts:
                 if _possible(step := program.steps[index], sound):
@@ -211,7 +230,9 @@ class Aligner:
                     score = math.log(late * move / any_time(sound.seconds))
                     times = {(step.letters, step.feed_mm_min): (step.seconds, sound.seconds)}
                     fits = Fit(move), Fit(late)
-                    yield Alignment(program, index, sound, None, score, times, *fits, sound.ramp_s)
+                    new = Alignment(program, index, sound, None, score, times, *fits, sound.ramp_s)
+                    new.earlier = earlier
+                    yield new
 
     def _continued(self, sound: Sound) -> Iterator[Alignment]:
         @cache
@@ -230,11 +251,17 @@ class Aligner:
                 off_s = max(shortest_s - paused_s, paused_s - longest_s, 0)
                 on_time = likelihood(off_s, deviation_s, longest_s - shortest_s)
                 waited = _pause_fit(old, pause, on_time, paused_s - longest_s, broken, loud_s)
+                least = max(_WORST, old.score + 1.5 * _WORST)
+                if (
+                    waited.as_expected
+                    and old.score + 2 * _MOVE + math.log(waited.likelihood) < least
+                ):
+                    continue
                 moved = _move_fit(old, step, sound)
                 score = old.score + _MOVE + math.log(waited.likelihood * moved.likelihood)
                 # A long hold is no less likely than a short one.
                 score += 0 if waited.as_expected else math.log(max(paused_s - longest_s, 1))
-                if score > max(_WORST, old.score + 1.5 * _WORST):
+                if score > least:
                     yield _extended(old, pause, sound, score, moved, waited)
 
 
@@ -320,6 +347,6 @@ def _extended(
         extras = count + 1, sum_s + extra_s, squares + extra_s**2
     moves = old.moves + 1
     ramp_s = old.ramp_s + (sound.ramp_s - old.ramp_s) / min(moves, 4)
-    return Alignment(
-        old.program, pause.to, sound, old, score, times, moved, waited, ramp_s, moves, extras
-    )
+    new = Alignment(old.program, pause.to, sound, old, score, times, moved, waited, ramp_s)
+    new.moves, new.extras, new.earlier = moves, extras, old.earlier
+    return new

@@ -23,7 +23,7 @@ KEPT_S = 300.0
 _PATIENCE_S = 20.0
 # Levels are small, and those of earlier legs help to time later ones.
 _LEVELS_KEPT_S = 900.0
-# Another reading of the same sounds counts, unless its score is this far behind.
+# Another reading of the same sounds counts, unless its total is this far behind.
 _MARGIN = 4.0
 
 
@@ -63,10 +63,10 @@ class Listener:
             aligner.break_s = now_s
         ended = aligner.take_ended(math.inf if ends else now_s)
         heard = list(self._conclude(ended, now_s))
-        earliest_s = self._sounds.earliest_s
         self._levels.forget(now_s - _LEVELS_KEPT_S)
-        waiting_s = map(self._waiting_since_s, aligner.alignments)
-        self.keep_from_s = max(min([earliest_s, *waiting_s]), now_s - KEPT_S)
+        starts_s = (e.began_s for e in aligner.alignments if e.end_s > self._given_s)
+        earliest_s = min([self._sounds.earliest_s, *starts_s])
+        self.keep_from_s = max(earliest_s, self._given_s, now_s - KEPT_S)
         return heard
 
     def _conclude(self, ended: list[Alignment], now_s: float) -> Iterator[Heard]:
@@ -74,7 +74,7 @@ class Listener:
             [e for e in each if _counts(e)] for each in (ended, self._aligner.alignments)
         )
         self._ended = [e for e in self._ended if e.end_s > now_s - _LEVELS_KEPT_S] + ended
-        for each in sorted(ended + going, key=lambda each: -each.score):
+        for each in sorted(ended + going, key=lambda each: -each.total):
             if each.against.evidence < SURE or (since_s := self._waiting_since_s(each)) > now_s:
                 continue
             over, pressed = each in ended, since_s < now_s - KEPT_S + 10
@@ -87,14 +87,16 @@ class Listener:
                 for other in (*going, *self._ended)
                 if other is not each
                 and not self._is_unheard(other, now_s)
-                and other.score > each.score - _MARGIN
+                and other.total > each.total - _MARGIN
                 and _overlap(heard, other)
             ]
-            better = [other for other in others if other.score > each.score]
+            better = [other for other in others if other.total > each.total]
             if better:
                 yield from self._undecided(each, better) if over else ()
             elif (
-                over or pressed or not any(_contends(e, each, now_s) for e in others if e in going)
+                over
+                or pressed
+                or not any(now_s < e.due_s and not _agrees(e, each) for e in others if e in going)
             ):
                 yield from self._give(each, over or whole, _disputed(each, others))
 
@@ -114,7 +116,7 @@ class Listener:
     def _undecided(self, alignment: Alignment, better: list[Alignment]) -> Iterator[Heard]:
         """Another axis's cycle fits only a little better, and this axis's has not been heard."""
         narrow = all(
-            other.program is not self._program and other.score < alignment.score + _MARGIN
+            other.program is not self._program and other.total < alignment.total + _MARGIN
             for other in better
         )
         if narrow and self._given_s < alignment.end_s - _LEVELS_KEPT_S:
@@ -164,16 +166,14 @@ def _disputed(alignment: Alignment, others: list[Alignment]) -> set[int]:
     return {
         heard[each.end_s]
         for other in others
-        if other.score > alignment.score - _MARGIN / 2
+        if other.total > alignment.total - _MARGIN / 2
         for each in other.path
         if each.end_s in heard and each.step.leg[:3] != steps[heard[each.end_s]].leg[:3]
     }
 
 
-def _contends(other: Alignment, alignment: Alignment, now_s: float) -> bool:
-    """Whether it reads them otherwise, and its next move may yet prove it right."""
-    theirs = other.heard
-    same = other.program is alignment.program and all(
-        theirs.get(end_s, index) == index for end_s, index in alignment.heard.items()
-    )
-    return not same and now_s < other.due_s
+def _agrees(other: Alignment, alignment: Alignment) -> bool:
+    """Whether it takes none of the alignment's sounds for another move."""
+    heard, same = alignment.heard, other.program is alignment.program
+    shared = (each for each in other.path if each.end_s in heard)
+    return all(same and heard[each.end_s] == each.index for each in shared)

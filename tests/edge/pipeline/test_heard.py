@@ -143,6 +143,12 @@ def test_a_shops_own_program_is_heard(path):
     assert len(errors) >= 8 and max(errors) < 0.02
 
 
+def test_a_program_that_is_run_again_at_once_is_heard_again():
+    cycle = warm_up(WARM_UPS[1])
+    once = simulate_track(cycle=cycle, moves=14, idle_db=-6, position=False).part(7 * RATE, 10**9)
+    assert len(strokes(found(Track.join([once] * 3), cycle))) == 36
+
+
 def test_a_fault_on_an_axis_that_moves_along_is_not_taken_for_this_ones():
     [path] = [each for each in WARM_UPS if each.stem == "diagonals"]
     both = {"casting": "bed", "pace": 0, "moves": 14, "position": False, "cross_talk_db": -6}
