@@ -33,7 +33,8 @@ class OldSensor:
         learnt = datetime.fromisoformat(last.time)
         for event in history.notable_events(axis):
             changed = event.after == "repaired" and event.finding and event.finding.components
-            if changed and event.time > learnt:
+            # A baseline is dated in whole seconds.
+            if changed and event.time.replace(microsecond=0) > learnt:
                 raise UsageError(
                     f"axis {axis} has been repaired since its last commissioning, so a change in "
                     "its level cannot be put down to the sensor: leave out --new-sensor"

@@ -48,6 +48,11 @@ def summary(
         )
     for reason, count in left_out.most_common():
         yield f"Left out {count}: {reason}."
+    if (ways := {sound.direction for sound in sounds}) in ({"+"}, {"-"}):
+        yield (
+            f"Only direction {ways.pop()} was learnt, so moves the other way are `unknown`. "
+            "Run the test cycle again, and commission with --add."
+        )
     if not sounds:
         yield "Add the test cycle with --add, so that it also finds pits and a rise in level."
     elif weakest_db is None:

@@ -41,6 +41,8 @@ FINER_HZ = ((400, 4800), (2000, 3600), (3600, 4800))
 LINE_BANDS_HZ = (*FINER_HZ, *BANDS_HZ)
 _USABLE = 0.48  # of the sample rate; anti-alias filters take the rest
 _FADE_S = 0.004
+# Times the mean envelope, which noise seldom tops.
+_MOST_AT_ENDS = 2.0
 _SLICE_S = 0.2
 
 
@@ -86,6 +88,11 @@ def demodulate(stroke: Stroke) -> Envelopes:
         row[: len(white[band])] = white[band]
     shifted[0] *= 1 / (np.abs(shifted[0]) + np.float32(1e-20))
     amplitude = np.abs(fft.ifft(shifted, overwrite_x=True)[:, : length * count // size])
+    # In a band that a filter has emptied, even the faded ends ring like impacts.
+    end = min(round(2 * _FADE_S * length * bin_hz), amplitude.shape[1] // 4)
+    most = _MOST_AT_ENDS * amplitude[:, end:-end].mean(axis=1, keepdims=True)
+    for ends in (amplitude[:, :end], amplitude[:, -end:]):
+        np.minimum(ends, most, out=ends)
     amplitude *= 1 / (amplitude.mean(axis=1, keepdims=True) + np.float32(1e-30))
     amplitude += np.float32(1e-6)
     groups = [slice(band.start // group, band.stop // group) for band in in_bands[len(finer) :]]

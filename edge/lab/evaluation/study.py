@@ -120,8 +120,6 @@ def evaluate(
     if study.method == "commissioned" and all(clip.label != "healthy" for clip in clips):
         note("There is no healthy recording to commission on, so the shipped model judges.")
         study = replace(study, method="shipped")
-    if study.method in ("shipped", "model"):
-        note("With no baseline no stroke is `healthy`. One with no fault found is scored as such.")
     split = _split(study, clips)
     learns = study.method not in ("shipped", "model")
     if not all(all(fold.tests.values()) and (fold.train or not learns) for fold in split.folds):
@@ -137,6 +135,8 @@ def evaluate(
         else:
             judges = JudgeTrials(Mechanics(study.orders), study.model, study.snrs_db, study.device)
             findings = judges.run(split.folds, study.seeds[0], advance)
+    if not learns:
+        note("With no baseline no stroke is `healthy`. One with no fault found is scored as such.")
     trains = study.method in NETWORKS
     evaluation = Evaluation(
         SCHEMA,

@@ -1,6 +1,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 import soundfile
 
@@ -59,6 +60,13 @@ def test_the_summary_gives_speeds_and_sensitivity_and_analyze_uses_the_baseline(
     stroke = json.loads(out)
     assert stroke["verdict"] == "outer_race"
     assert stroke["evidence"]["summary"].endswith("over baseline")
+
+
+def test_a_direction_that_was_not_learnt_is_said(feedmon, config, tmp_path):
+    track = simulate_track(orders=find_bearing("6205"), moves=1)
+    columns = np.c_[np.arange(len(track.accel_g)) / 10_000, track.accel_g, track.position_mm]
+    np.savetxt(tmp_path / "out.csv", columns, "%.6f", ",", header="time_s,accel_g,position_mm")
+    assert "Only direction + was learnt" in commission(feedmon, config, tmp_path / "out.csv")[1]
 
 
 def test_with_no_files_it_listens_live_for_the_time_given(feedmon, config):

@@ -24,5 +24,5 @@ def test_the_daemon_imports_nothing_of_training_evaluation_or_benchmarks(broker,
     run = subprocess.run([sys.executable, "-c", RUN, config], capture_output=True, text=True)
     assert "stopped after 1 strokes" in run.stderr
     modules = run.stdout.split()
-    assert "models.diagnosis.rule" in modules
+    assert "models.diagnosis.decide" in modules
     assert [name for name in modules if name.startswith(NOT_FOR_THE_DAEMON)] == []

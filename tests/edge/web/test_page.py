@@ -98,7 +98,7 @@ def test_the_list_filters_and_an_alarm_opens_to_charts_that_never_blank(broker, 
         expect(page.get_by_role("button", name="60 healthy")).to_be_visible()
         plant.troubles()
         first = page.locator(".card").first
-        expect(first).to_contain_text(re.compile("vmc-07 x.*Replace the bearing under", re.S))
+        expect(first).to_contain_text(re.compile("vmc-07 x.*Replace the fixed bearing", re.S))
         expect(first).to_be_in_viewport()
         expect(first).to_contain_text("Up 15 dB, doubling every 12 days")
         links = page.locator(".group a")
