@@ -18,7 +18,7 @@ from drivers.sim.source import SimSource, simulate
 from edge.config.cycle import CycleSettings
 from edge.pipeline.buffer import ExtractedStroke
 from edge.pipeline.extractor import extract_strokes
-from edge.pipeline.hearing.levels import Levels
+from edge.pipeline.hearing.levels import LevelSeries
 from edge.pipeline.hearing.listener import Listener
 from edge.pipeline.results import SkippedMove
 from edge.pipeline.tones import speed_ratio
@@ -172,7 +172,7 @@ def production(hours: int = 240, first: int = 200) -> None:
     taken = half_heard = 0
     for hour in range(first, first + hours):
         own = Cycle("XYZ"[hour % 3], -560, 0)
-        levels = Levels(5000, 500)
+        levels = LevelSeries(5000, 500)
         # They share the levels, of which each keeps the same.
         listeners = [Listener(each, levels) for each in (own, *map(warm_up, WARM_UPS))]
         work = {"programme": "patterns", "seconds": 3600, "idle_db": -10, "position": False}

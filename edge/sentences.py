@@ -25,23 +25,23 @@ SENTENCES = {
     ),
     reasons.FITS_SEVERAL_IN_PART: (
         "impacts at {order:.2f}× shaft speed, not yet heard over the whole travel, "
-        "fit {components}; run the test cycle: a worn screw is heard only over part of the travel"
+        "fit {components}; run the test cycle: a worn screw is heard only where it is worn"
     ),
     reasons.NEW_IMPACTS: (
-        "repeating impacts at {order:.2f}× shaft speed fit no described part; "
+        "repeating impacts at {order:.2f}× shaft speed fit no described component; "
         "listen at both bearings, the nut and the carriages, or describe them in the configuration"
     ),
     reasons.NEW_RHYTHM: (
         "the vibration swells and fades at {order:.2f}× shaft speed; inspect the axis"
     ),
     reasons.IRREGULAR_IMPACTS: (
-        "impacts at no steady rate; look for dirt, loose parts and lack of grease"
+        "impacts at no steady rate; look for dirt, looseness and lack of grease"
     ),
     reasons.LOUDER: (
         "vibration {db:.0f} dB over baseline; check the lubrication, the covers and the load"
     ),
     reasons.RMS_UP: (
-        "RMS {db:.0f} dB over baseline; look for loose parts, and check the servo's tuning"
+        "RMS {db:.0f} dB over baseline; look for anything loose, and check the servo's tuning"
     ),
     reasons.SPEED_UNCONFIRMED: (
         "impacts like bearing damage, but the signal does not confirm the speed; "

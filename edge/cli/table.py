@@ -26,7 +26,7 @@ _SKIPS = {
     "unsteady": "not at a steady speed",
     "not_enabled": "with the enable signal off",
     "no_position": "with the position lost",
-    "half_heard": "in a test cycle that was interrupted or drowned",
+    "half_heard": "in a test cycle that was interrupted or lost in noise",
 }
 
 
@@ -53,7 +53,7 @@ class StrokeTable:
                 yield block
             if rpm and not long_enough(self._gate, longest_s, rpm):
                 needed_s = max(shortest_s(self._gate), self._gate.min_revolutions * 60 / rpm)
-                lasts = "has gaps, and its longest part lasts" if breaks else "lasts"
+                lasts = "has gaps, and its longest piece lasts" if breaks else "lasts"
                 self._too_short.append(
                     f"{printable(file or '')} {lasts} {longest_s:.3g} s, which is too short. At "
                     f"{rpm:g} rpm, record at least {math.ceil(needed_s * 100) / 100:g} s unbroken."

@@ -25,7 +25,7 @@ IMPOSSIBLE_G = 1e6
 CLIPPED_SHARE = 0.005
 DRIFT_G = 0.5
 DRIFT_FRAMES = 5
-# Flaws are counted over this many frames, and as many sound ones in a row end a fault.
+# Flaws are counted over this many frames, and as many good ones in a row end a fault.
 MEMORY_FRAMES = 20
 # A cable crackles at random, so its spikes are counted over far more frames.
 CRACKLE_SPIKES, CRACKLE_FRAMES = 3, 300

@@ -75,7 +75,7 @@ class StateDirPoller(threading.Thread):
             self._problem_log.report(f"commissioning {axis}", f"axis {axis}: {problem}")
         else:
             self._problem_log.resolve(
-                f"commissioning {axis}", f"axis {axis}: commissioning is sound"
+                f"commissioning {axis}", f"axis {axis}: commissioning is usable"
             )
 
     def _find_acks(self) -> None:

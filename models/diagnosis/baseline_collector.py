@@ -64,7 +64,7 @@ def _as_damage(shown: Shown, reading: Reading) -> _Fault | None:
     if not (sign.component or sign.candidates):
         return None
     if sign.span_mm:
-        return _Fault(f"{impacts} over part of the travel, as from a worn screw")
+        return _Fault(f"{impacts} over a stretch of the travel, as from a worn screw")
     if sign.component and hard:
         return _Fault(f"{impacts}, as from damage to {COMPONENT_WORDS[sign.component]}")
     of_a_part = shown.comb and any(each.part for each in shown.comb.fits)

@@ -49,7 +49,7 @@ def blame(comb: Comb, reading: Reading, *, whole: bool) -> Sign:
 
 
 def knocks(comb: Comb, reading: Reading) -> bool:
-    """A part that only sways draws two or three harmonics, and one that knocks many."""
+    """Unbalance draws two or three harmonics, and a knock many."""
     heights = reading.lines.heights[comb.band, cell(comb.order * np.arange(1, 10))]
     return bool(np.median(heights[3:]) >= max(2, heights[:3].max() / 10))
 

@@ -57,7 +57,7 @@ def live():
 def test_every_position_source_gives_the_same_verdicts_and_judges_no_ramp(live, tmp_path, kind):
     rig, blocks = live
     judged = judge(tmp_path, rig, blocks, kind)
-    # With no baseline, a sound stroke is one in which nothing is found.
+    # With no baseline, a healthy stroke is one in which nothing is found.
     assert [each.judgement.obstacle for each in judged[:2]] == ["baseline"] * 2
     assert [(each.stroke.direction, each.judgement.verdict) for each in judged] == [
         ("+", "unknown"),

@@ -106,7 +106,7 @@ def ack(
     ] = None,
     note: Annotated[str | None, typer.Option("--note", help="What was found or planned.")] = None,
     repaired: Annotated[
-        bool, typer.Option("--repaired", help="End the alarm: the part was changed.")
+        bool, typer.Option("--repaired", help="End the alarm: it was repaired.")
     ] = False,
     dismiss: Annotated[
         bool, typer.Option("--dismiss", help="End the alarm: it was false.")
@@ -143,6 +143,6 @@ def ack(
     if recorded is None:
         print("The service will publish this when it next runs.")
     if repaired:
-        print("Run the new part in, then teach feedmon its sound with `feedmon commission`.")
+        print("Run the axis in, then teach feedmon its sound with `feedmon commission`.")
     elif not dismiss:
         print("The alarm stays raised. End it with --repaired or --dismiss.")

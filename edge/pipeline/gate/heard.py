@@ -8,7 +8,7 @@ from drivers.block import Track
 from edge.config.settings import GateSettings
 from edge.pipeline.frames import FRAME_S
 from edge.pipeline.gate.spans import GateResult, SteadySpan, long_enough
-from edge.pipeline.hearing.levels import Levels
+from edge.pipeline.hearing.levels import LevelSeries
 from edge.pipeline.hearing.listener import Heard, Listener
 from edge.pipeline.hearing.timing import Timing
 from models.physics.cycle import Cycle, Leg
@@ -35,7 +35,7 @@ class HeardGate:
         self._rate_hz, self._size = rate_hz, size
         # A frame is a whole number of samples, and so not quite as long as it is taken to be.
         self._per_s = size / FRAME_S
-        self._levels = Levels(rate_hz, size)
+        self._levels = LevelSeries(rate_hz, size)
         self._listener = Listener(cycle, self._levels)
         self._waiting: list[Samples] = []
         self.keep_from = 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from edge.pipeline.hearing.levels import SLICE_S, Levels
+from edge.pipeline.hearing.levels import SLICE_S, LevelSeries
 from models.stroke import Floats
 
 # A moving axis's power goes with about this power of its speed.
@@ -42,7 +42,7 @@ class Edge(NamedTuple):
 
 
 class EdgeFinder:
-    def __init__(self, levels: Levels) -> None:
+    def __init__(self, levels: LevelSeries) -> None:
         self._levels = levels
         # The end of the last edge that was given, and the last break in the signal.
         self._given_s = self._break_s = 0.0

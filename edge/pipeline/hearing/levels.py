@@ -21,7 +21,7 @@ def _taper(size: int) -> Samples:
     return np.asarray(np.sin(np.pi / 2 * np.minimum(1, 5 * from_end)) ** 2, np.float32)
 
 
-class Levels:
+class LevelSeries:
     def __init__(self, rate_hz: float, frame_size: int) -> None:
         self._taper = _taper(frame_size // SLICES)
         edges_hz = _EDGES_HZ[0.48 * rate_hz > _EDGES_HZ]

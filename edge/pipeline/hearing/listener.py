@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from edge.pipeline.hearing.alignment import Aligner, Alignment
-from edge.pipeline.hearing.levels import SLICE_S, Levels
+from edge.pipeline.hearing.levels import SLICE_S, LevelSeries
 from edge.pipeline.hearing.sounds import SoundFinder
 from edge.pipeline.hearing.steps import Program
 from edge.pipeline.hearing.timing import Timing, time_legs
@@ -42,7 +42,7 @@ class Heard(NamedTuple):
 
 
 class Listener:
-    def __init__(self, cycle: Cycle, levels: Levels) -> None:
+    def __init__(self, cycle: Cycle, levels: LevelSeries) -> None:
         self._levels, self._shared = levels, isinstance(cycle, ShopCycle) and cycle.shared
         self._program = Program(cycle.steps)
         self._aligner = Aligner([self._program, *map(Program, cycle.rivals)], self._loud_s)

@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from edge.pipeline.hearing.alignment import Alignment
 from edge.pipeline.hearing.edges import POWER_LAW
-from edge.pipeline.hearing.levels import SLICE_S, Levels
+from edge.pipeline.hearing.levels import SLICE_S, LevelSeries
 from models.stroke import Floats
 
 Mask = NDArray[np.bool_]
@@ -49,7 +49,7 @@ class Ramps(NamedTuple):
     biases_s: Floats
 
 
-def fit_ramps(path: Sequence[Alignment], levels: Levels) -> Ramps:
+def fit_ramps(path: Sequence[Alignment], levels: LevelSeries) -> Ramps:
     """Of the legs among those moves."""
     own = np.array([each.step.is_leg for each in path])
     feeds = [(each.step.letters, each.step.feed_mm_min) for each in path if each.step.is_leg]
@@ -92,7 +92,7 @@ def _masks(middles_s: Floats, ramps_s: Floats, stills_s: Floats) -> Mask:
     return np.asarray((-outside_s < _TIMES_S) & (inside_s > _TIMES_S))
 
 
-def _beyond(path: Sequence[Alignment], centres_s: Floats, levels: Levels) -> Mask:
+def _beyond(path: Sequence[Alignment], centres_s: Floats, levels: LevelSeries) -> Mask:
     """[edge, slice]: from where the move grows much louder, as over a worn stretch or a pit."""
     edges = [edge for each in path if each.step.is_leg for edge in each.sound]
     rows_db = np.array(_around(levels.overall, centres_s)) - [[edge.high_db] for edge in edges]
@@ -109,7 +109,7 @@ def _around(level: Callable[[float, float], NDArray[Any]], centres_s: Floats) ->
     ]
 
 
-def _power(centres_s: Floats, masks: Mask, levels: Levels) -> Floats:
+def _power(centres_s: Floats, masks: Mask, levels: LevelSeries) -> Floats:
     """[edge, slice], as a share of the move's. A band counts by how well it shows the move."""
     rows = 10 ** (np.array(_around(levels.between, centres_s), float) / 10)
     inner = [row[mask] for row, mask in zip(rows, masks, strict=True)]

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from edge.pipeline.hearing.edges import LOOK_BACK_S, Edge, EdgeFinder
-from edge.pipeline.hearing.levels import Levels
+from edge.pipeline.hearing.levels import LevelSeries
 
 # A sound is over once the level is back within this share of its edges' heights.
 _QUIET = 0.35
@@ -39,7 +39,7 @@ class Sound(NamedTuple):
 
 
 class SoundFinder:
-    def __init__(self, levels: Levels, longest_s: float) -> None:
+    def __init__(self, levels: LevelSeries, longest_s: float) -> None:
         self._levels, self._longest_s = levels, longest_s
         self._edges = EdgeFinder(levels)
         # The sounds that are not over: each one's start, and the lowest that it has fallen to.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from edge.pipeline.hearing.alignment import Alignment
-from edge.pipeline.hearing.levels import SLICE_S, Levels
+from edge.pipeline.hearing.levels import SLICE_S, LevelSeries
 from edge.pipeline.hearing.ramps import Mask, fit_ramps
 from models.stroke import Floats
 
@@ -39,7 +39,7 @@ class Timing(NamedTuple):
     middle_error_s: float
 
 
-def time_legs(path: Sequence[Alignment], levels: Levels) -> dict[int, Timing]:
+def time_legs(path: Sequence[Alignment], levels: LevelSeries) -> dict[int, Timing]:
     """By step. A leg is left out unless its speed is that of another, which a held one's is not."""
     held = [each for each in path if each.sound.start.time_s > levels.first_s]
     legs = [each for each in held if each.step.is_leg]

@@ -108,7 +108,7 @@ def initialise(folder: Path, wishes: Wishes, force: bool) -> Iterator[str]:
         os.umask(umask)
     yield from obstacles(config, config_path, user)
     if unnamed := [name for name, axis in config.axes.items() if axis.bearing is None]:
-        yield f"No part can be named on {', '.join(unnamed)} until its bearing is set."
+        yield f"No race can be named on {', '.join(unnamed)} until its bearing is set."
     for names in config.sharing():
         yield f"Axes {', '.join(names)} share one sensor, so a fault far from it is found later."
     yield from _next_steps(config, wishes, config_path, unit_path)
