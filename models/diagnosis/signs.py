@@ -11,6 +11,7 @@ from models.diagnosis.memory import StrokeMemory
 from models.diagnosis.reading import Reading
 from models.features.crosstalk import share_at_rest
 from models.features.presence import worn_stretch
+from models.physics.families import LOCKED
 from models.stroke import Travel
 
 
@@ -29,7 +30,7 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
     for comb in (_without_mains(each, reading) for each in combs):
         healthy_too = comb.of_rival or (comb.slow and not comb.fits)
         least = limit.RIVAL if healthy_too else limit.DAMAGE
-        if earlier := [each.comb.score for each in found if each.comb and not each.comb.of_rival]:
+        if earlier := [each.comb.score for each in found if each.comb and _may_draw(each, comb)]:
             # At a rate that fits nothing, it is as likely to be left over from the first.
             least += limit.AFTER_STRONGER * earlier[0] * (1 if comb.fits else 3)
         if comb.score >= least:
@@ -46,6 +47,14 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
         (each.sign.component, each.sign.part, each.sign.candidates): each for each in found[::-1]
     }
     return [each for each in found if each in first.values()]
+
+
+def _may_draw(earlier: Shown, comb: Comb) -> bool:
+    """Hard impacts draw stray lines anywhere, and a knock of the shaft's at its own harmonics."""
+    if not (earlier.comb and earlier.comb.of_rival):
+        return True
+    harmonic = comb.order / earlier.comb.order
+    return bool(earlier.sign.component) and abs(round(harmonic) / harmonic - 1) <= LOCKED
 
 
 def _turning(fast: list[Shown]) -> bool:

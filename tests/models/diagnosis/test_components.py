@@ -55,6 +55,15 @@ def test_each_component_is_blamed_for_its_own_damage(settings, verdict, componen
     assert getattr(found.evidence, f"{component}_db") > 10
 
 
+@pytest.mark.parametrize("fault_db", [-3, 0, 6])
+def test_a_couplings_knock_is_not_blamed_on_a_nut_at_one_of_its_harmonics(fault_db):
+    axis, run = replace(AXIS, nut=10.025), {"machine": 102, "feed_mm_s": 85, "stroke_mm": 660}
+    told, baseline = judge(), baseline_of(strokes(axis, moves=8, seed=0, **run), axis.orders)
+    own = Judge(told.model, told.network, axis, baseline)
+    knocking = strokes(axis, moves=4, seed=2, fault="coupling", fault_db=fault_db, **run)
+    assert {own.judge(stroke).component for stroke in knocking} == {"coupling"}
+
+
 def test_a_nut_at_a_whole_order_is_not_taken_for_the_motors_poles():
     assert judged(replace(AXIS, nut=12.01), fault="nut").component == "nut"
 
