@@ -21,6 +21,7 @@ TRIALS = {
         simulated.production,
         simulated.preloaded,
         components.components,
+        components.drive_and_cover,
         components.real_bearings,
         components.no_orders,
         speeds.whole_cycle,

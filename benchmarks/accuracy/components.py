@@ -20,7 +20,7 @@ from benchmarks.accuracy.trial import (
 )
 from drivers.sim.source import simulate
 from models.physics.catalogue import CATALOGUE, SUPPORTS, find_bearing
-from models.physics.components import Mechanics, guide_order
+from models.physics.components import Mechanics, Motor, guide_order
 from models.physics.families import Family, families_of
 from models.verdicts import FAULTS
 
@@ -79,10 +79,11 @@ def _rows(cases) -> Iterator[Row]:
         raised = sum(alarm.state in FAULTS for _, alarm in own)
         named = Counter(component in _named(alarm) for distinct, alarm in own if distinct)
         wrong = sum(bool(_named(alarm) - {component}) for _, alarm in own)
+        missed = sum(all(component not in f.components for f in each.findings) for _, each in own)
         yield (
             f"`{component}`",
             f"raised {raised} of {len(own)}; named {named[True]} of {named.total()} with distinct "
-            f"orders; {wrong} named wrong",
+            f"orders; {wrong} named wrong; {missed} missing from the candidates",
         )
 
 
@@ -103,6 +104,27 @@ def components(judges: Judges) -> Iterator[Row]:
                     (component, _is_distinct(mechanics, component, damage["fault"]), alarm)
                 )
     yield ("No fault: `healthy`", f"{healthy} of {MACHINES}")
+    yield from _rows(cases)
+
+
+def drive_and_cover(judges: Judges) -> Iterator[Row]:
+    """The same machines, driven through a belt."""
+    cases = []
+    for number in range(FIRST_MACHINE, FIRST_MACHINE + MACHINES):
+        mechanics, settings = machine(number)
+        mechanics = replace(
+            mechanics, motor=Motor(find_bearing("MOCHU 6204"), (1.5, 2)[number % 2])
+        )
+
+        def run(mechanics=mechanics, settings=settings, **more):
+            return strokes_in(simulate(orders=mechanics, **settings | {"moves": 8} | more))
+
+        judge = judges.commissioned(run(), mechanics)
+        for fault in ("outer_race", "inner_race"):
+            alarm = settled(judge, run(seed=2, fault=fault, fault_on="motor"))
+            cases.append(("motor", _is_distinct(mechanics, "motor", fault), alarm))
+        cases.append(("belt", True, settled(judge, run(seed=2, fault="belt"))))
+        cases.append(("cover", True, settled(judge, run(seed=2, clack_mm=250))))
     yield from _rows(cases)
 
 

@@ -19,7 +19,9 @@ from models.physics.components import Mechanics, Motor
 from models.stroke import RATE_HZ, Stroke
 
 # The more families are sought, the more noise gives, so all are described.
-_AXIS = Mechanics(*map(find_bearing, ("6205", "6203")), 11.3, 1.25, Motor(find_bearing("6204")))
+_AXIS = Mechanics(
+    *map(find_bearing, ("6205", "6203")), 11.3, 1.25, Motor(find_bearing("MOCHU 6204"))
+)
 # Seconds, the device's rate, and test cycles of twelve strokes.
 _NOISES = ((0.5, 10_000, 150), (1, 51_200, 50), (2, 10_000, 100), (5, 10_000, 50), (10, 10_000, 25))
 _SCORES = (0, 1, 2, limit.DAMAGE)
