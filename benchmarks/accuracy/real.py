@@ -19,6 +19,7 @@ from benchmarks.accuracy.trial import (
     states,
     strokes_from,
     strokes_of,
+    weakest_db,
     wrong,
 )
 from models.physics.bearing import Orders
@@ -73,6 +74,16 @@ def hit(judges: Judges) -> Iterator[Row]:
         ]
         named = f"{count(judged, right)}; {passing(judged, wrong)} wrong"
         yield f"Mixed into healthy running at {gain_db} dB: named right", named
+
+    def weakest_named_db(recording, stroke):
+        own = running[recording.rpm]
+        fault = stroke.raw_g[: len(own)]
+        return weakest_db(
+            lambda db: judge.judge(mixed(own, fault, db, stroke)).verdict == recording.label
+        )
+
+    weakest = np.mean([weakest_named_db(*each) for each in faults])
+    yield "Weakest level named, on average, dB", f"{weakest:.1f}"
     pairs = [
         ("compound", [judge.judge(mixed(inner.raw_g, outer.raw_g, 0, inner))])
         for (a, inner), (b, outer) in product(faults, faults)
@@ -120,6 +131,8 @@ def cwru(judges: Judges) -> Iterator[Row]:
     )
     yield "Faults whose candidates lack the bearing", sum(left_out)
     yield "Faults with a `healthy` stroke", count(judged, _healthy)
+    faster = _judged(judge, [each for each in manifest("cwru48k") if each.label != "healthy"])
+    yield "Faults recorded at 48 kHz named wrong", count(faster, wrong)
     yield "A part named on the healthy run at 0 hp", count(_judged(judge, [healthy["0"]]), wrong)
 
 

@@ -101,7 +101,7 @@ class Judge:
         chances = self._chances(output)
         network = {verdict: float(each.mean()) for verdict, each in chances.items()}
         strange = unfamiliar(self.model, output.features)
-        heard = {} if strange else self.log_odds(output)
+        heard = {} if strange else self.log_odds(output, reading)
         doubt = reasons.UNCONFIRMED if network.get("healthy", 1) < 1 - limit.NETWORK_SURE else None
 
         def mounting() -> Reason | None:
@@ -154,13 +154,15 @@ class Judge:
         each, verdicts = softmax(output.logits, axis=1), self.model.info.verdicts
         return {one: each[:, [name == one for name in verdicts]].sum(axis=1) for one in verdicts}
 
-    def log_odds(self, output: Output) -> dict[Family, float]:
+    def log_odds(self, output: Output, reading: Reading) -> dict[Family, float]:
         """The network's part in each score. Its time scale is that of the fixed bearing."""
         found, chances = {}, self._chances(output)
+        as_usual = reading.healthy and reading.level_rise_db < limit.LEVEL_DB
+        neutral = limit.NETWORK_ON_HEALTHY if as_usual else 0
         for family in families_of(self._known):
             if family.source == "bearing" and family.part in chances:
                 chance = chances[family.part] + (family.part != "ball") * chances.get("compound", 0)
-                log_odds = logit(chance.clip(1e-6, 1 - 1e-6)).mean()
+                log_odds = logit(chance.clip(1e-6, 1 - 1e-6)).mean() - neutral
                 found[family] = float(
                     np.clip(limit.NETWORK_WEIGHT * log_odds, *limit.NETWORK_LIMITS)
                 )

@@ -125,3 +125,10 @@ def test_with_no_baseline_an_unclear_fault_is_neither_healthy_nor_named(data, ju
         each for each in read_manifest(data / "cwru48k" / "manifest.csv") if each.path.stem == name
     ]
     assert verdicts(judge_of(BEARING), read(recording)) == ["unknown"]
+
+
+def test_a_loud_ball_fault_that_draws_the_inner_races_comb_is_not_named_for_it(data, judge_of):
+    healthy = [r for r in read_manifest(data / "cwru" / "manifest.csv") if r.label == "healthy"]
+    balls = [r for r in read_manifest(data / "cwru48k" / "manifest.csv") if r.label == "ball"]
+    found = set(verdicts(judge_of(BEARING, [r for r in healthy if r.load == "2"]), read(*balls)))
+    assert found and found <= {"abnormal", "ball"}
