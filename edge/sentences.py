@@ -86,7 +86,8 @@ SENTENCES = {
     reasons.TONE: "one steady tone drowns the vibration; check for interference",
     reasons.TOO_QUIET: "vibration {db:.0f} dB under its usual level; check the sensor's mounting",
     reasons.LOOSE_SENSOR: (
-        "the sensor sounds muffled, as if it were loose or off; check its mounting"
+        "the sensor sounds muffled, as if it were loose or off; "
+        "check its mounting, and if that is tight, inspect the axis"
     ),
     reasons.FALLEN_SENSOR: ("the sensor rings, as if it lay on sheet metal; check its mounting"),
     reasons.CUTTER_RATE: (

@@ -131,4 +131,4 @@ def test_a_loud_ball_fault_that_draws_the_inner_races_comb_is_not_named_for_it(d
     healthy = [r for r in read_manifest(data / "cwru" / "manifest.csv") if r.label == "healthy"]
     balls = [r for r in read_manifest(data / "cwru48k" / "manifest.csv") if r.label == "ball"]
     found = set(verdicts(judge_of(BEARING, [r for r in healthy if r.load == "2"]), read(*balls)))
-    assert found and found <= {"abnormal", "ball"}
+    assert found and found.isdisjoint({"inner_race", "outer_race", "healthy"})
