@@ -56,7 +56,7 @@ def init(
         typer.Option(
             "--device",
             metavar="NAME",
-            help="Some of a USB device's name, or an NI module. Once, or once for each --travel.",
+            help="A USB device's name, or an NI module. Once, or once for each --travel.",
         ),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The machine. Default: the host name.")] = None,

@@ -60,7 +60,7 @@ def check_usb(sources: Sequence[UsbSettings]) -> Check:
     ]
     if missing:
         detail = f"{', '.join(map(repr, missing))} not found: {seen}"
-        return Check("usb", "failed", detail, f"give some of one of those names, or {STEP}")
+        return Check("usb", "failed", detail, f"give text from one of those names, or {STEP}")
     return Check("usb", "ok", seen)
 
 
