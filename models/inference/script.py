@@ -62,8 +62,12 @@ def freeze(model: Model, device: str = "cpu") -> Script:
         form = inference_form(model, device)
         if isinstance(form, msfn.MSFN):
             return _Overlapped(form) if device == "cuda" else _frozen(form)
-        example = torch.zeros(2, model.info.window, device=device)
-        return cast(Script, torch.jit.freeze(torch.jit.trace(form, example, check_trace=False)))
+        return traced(form, model.info.window, device)
+
+
+def traced(form: nn.Module, window: int, device: str = "cpu") -> Script:
+    example = torch.zeros(2, window, device=device)
+    return cast(Script, torch.jit.freeze(torch.jit.trace(form, example, check_trace=False)))
 
 
 def _frozen(module: nn.Module) -> Callable[..., Any]:

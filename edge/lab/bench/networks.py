@@ -20,12 +20,16 @@ from models.networks.build import to_module
 from models.stroke import Samples
 
 OURS, EAGER, COMPILED = "feedmon", "eager PyTorch", "torch.compile"
-FOLDED = "ONNX Runtime, folded"
+# These run feedmon's own folded network, so they are no rivals.
+FOLDED = {
+    "TorchScript, folded": peers.torchscript_folded,
+    "ONNX Runtime, folded": peers.onnx_runtime_folded,
+}
 PEERS: dict[str, Callable[[Model], peers.Runner]] = {
     EAGER: peers.eager,
     COMPILED: peers.compiled,
     "ONNX Runtime": peers.onnx_runtime,
-    FOLDED: peers.onnx_runtime_folded,
+    **FOLDED,
 }
 BATCHES = (1, 4, 8, 16, 24, 48)
 _SGEMM_SIDE = 768
@@ -34,6 +38,8 @@ _SGEMM_SIDE = 768
 @dataclass(frozen=True)
 class RuntimeTimes:
     batch_1_ms: Spread
+    # At the largest of the daemon's batches.
+    daemon_batch_ms_per_window: Spread
     best_batch: int
     best_ms_per_window: Spread
     # Against eager PyTorch.
@@ -102,7 +108,7 @@ def time_networks(
     rounds: int,
 ) -> NetworkTimes:
     runners: dict[str, peers.Runner] = {OURS: lambda batch: network(batch).logits, **others}
-    entries = [(name, batch) for name in runners for batch in BATCHES]
+    entries = [(name, batch) for name in runners for batch in {*BATCHES, max(daemon_batches)}]
     matrix = torch.randn(_SGEMM_SIDE, _SGEMM_SIDE)
     daemon_s, sgemm_s, *seconds = map(
         np.array,
@@ -117,7 +123,7 @@ def time_networks(
     )
     ms = {entry: 1e3 * times / entry[1] for entry, times in zip(entries, seconds, strict=True)}
     best = {name: min(BATCHES, key=lambda b: np.median(ms[name, b])) for name in runners}
-    peer = min(others.keys() - {FOLDED}, key=lambda name: np.median(ms[name, best[name]]))
+    peer = min(others.keys() - FOLDED.keys(), key=lambda name: np.median(ms[name, best[name]]))
     daemon_ms = 1e3 * daemon_s / sum(daemon_batches)
     sgemm = 2 * _SGEMM_SIDE**3 / sgemm_s / 1e9
     executed = _mflop(inference_form(model), windows)
@@ -128,6 +134,7 @@ def time_networks(
         runtimes={
             name: RuntimeTimes(
                 Spread.of(ms[name, 1]),
+                Spread.of(ms[name, max(daemon_batches)]),
                 batch,
                 Spread.of(ms[name, batch]),
                 float(np.abs(logits[name] - logits[EAGER]).max()),

@@ -7,7 +7,7 @@ from torch import nn
 
 from models.inference.export import module_to_onnx
 from models.inference.fold import fold
-from models.inference.script import compiling
+from models.inference.script import WithFeatures, compiling, running, traced
 from models.modelfile import Model
 from models.networks.build import to_module
 from models.stroke import Samples
@@ -30,6 +30,19 @@ def _runner(module: Callable[[torch.Tensor], torch.Tensor]) -> Runner:
 
 def eager(model: Model) -> Runner:
     return _runner(to_module(model))
+
+
+def torchscript_folded(model: Model) -> Runner:
+    """What feedmon would run without its hand-written form."""
+    with compiling():
+        form = WithFeatures(fold(to_module(model)).requires_grad_(False)).eval()
+        script = traced(form, model.info.window)
+
+    def run(windows: Samples) -> Samples:
+        with running():
+            return script(torch.from_numpy(windows))[0].numpy()
+
+    return run
 
 
 def compiled(model: Model) -> Runner:

@@ -10,7 +10,7 @@ from edge.lab.bench.timing import Spread
 
 def table(rows: Sequence[Sequence[object]]) -> str:
     """The first row is the heading."""
-    cells = [[str(pipeline) for pipeline in row] for row in rows]
+    cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
@@ -23,11 +23,12 @@ def _spread(spread: Spread, digits: int = 2) -> str:
 def _network(times: NetworkTimes) -> list[str]:
     sizes = "-".join(map(str, sorted({min(times.daemon_batches), max(times.daemon_batches)})))
     runtimes = [
-        ("ms a window", "batch 1", "best batch", "size", "logit error"),
+        ("ms a window", "batch 1", "the daemon's batch", "best batch", "size", "logit error"),
         *(
             (
                 name,
                 _spread(runtime.batch_1_ms),
+                _spread(runtime.daemon_batch_ms_per_window),
                 _spread(runtime.best_ms_per_window),
                 runtime.best_batch,
                 f"{runtime.largest_logit_error:.0e}" if runtime.largest_logit_error else "",

@@ -22,7 +22,13 @@ def measured():
 
 def test_every_runtime_computes_the_same_logits(measured):
     runtimes = measured.network.runtimes
-    assert list(runtimes) == ["feedmon", "eager PyTorch", "ONNX Runtime", "ONNX Runtime, folded"]
+    assert list(runtimes) == [
+        "feedmon",
+        "eager PyTorch",
+        "ONNX Runtime",
+        "TorchScript, folded",
+        "ONNX Runtime, folded",
+    ]
     assert max(runtime.largest_logit_error for runtime in runtimes.values()) < 1e-3
     assert measured.network.best_peer in ("eager PyTorch", "ONNX Runtime")
 
