@@ -68,9 +68,6 @@ SHAFT_LINE, SHAFT_MOST = 8.0, (2.5, 4.0)
 # heard only simulated machines, so it is kept within limits: it can neither raise a fault that
 # draws no line, nor hide a clear one.
 NETWORK_WEIGHT, NETWORK_LIMITS = 1.5, (-2.0, 2.0)
-# It misses faint impacts, so at an axis's usual level they count from what real healthy machines
-# get. It would not miss the cause of a loud change, so there they count from 0.
-NETWORK_ON_HEALTHY = -1.5
 # A stroke is not `healthy` if the network is this sure of a fault.
 NETWORK_SURE = 0.9
 

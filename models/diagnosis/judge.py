@@ -157,15 +157,15 @@ class Judge:
     def log_odds(self, output: Output, reading: Reading) -> dict[Family, float]:
         """The network's part in each score. Its time scale is that of the fixed bearing."""
         found, chances = {}, self._chances(output)
-        as_usual = reading.healthy and reading.level_rise_db < limit.LEVEL_DB
-        neutral = limit.NETWORK_ON_HEALTHY if as_usual else 0
+        least, most = limit.NETWORK_LIMITS
+        # It misses faint impacts, so its doubt counts only where their cause would be loud.
+        if reading.healthy and reading.level_rise_db < limit.LEVEL_DB:
+            least = 0
         for family in families_of(self._known):
             if family.source == "bearing" and family.part in chances:
                 chance = chances[family.part] + (family.part != "ball") * chances.get("compound", 0)
-                log_odds = logit(chance.clip(1e-6, 1 - 1e-6)).mean() - neutral
-                found[family] = float(
-                    np.clip(limit.NETWORK_WEIGHT * log_odds, *limit.NETWORK_LIMITS)
-                )
+                log_odds = logit(chance.clip(1e-6, 1 - 1e-6)).mean()
+                found[family] = float(np.clip(limit.NETWORK_WEIGHT * log_odds, least, most))
         return found
 
 
