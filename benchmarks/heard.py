@@ -167,8 +167,8 @@ def programs(count: int = 12) -> None:
         _tell(path.name, runs)
 
 
-def production(hours: int = 240, first: int = 200) -> None:
-    """Drilling, facing and milling on a new machine each hour. Those under 200 were tuned on."""
+def production(hours: int = 240, first: int = 300) -> None:
+    """Drilling, facing and milling on a new machine each hour. Those under 300 were tuned on."""
     taken = half_heard = 0
     for hour in range(first, first + hours):
         own = Cycle("XYZ"[hour % 3], -560, 0)

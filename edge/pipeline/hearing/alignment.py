@@ -14,7 +14,15 @@ from typing import NamedTuple
 
 from edge.pipeline.hearing.production import Rhythm, any_time, likelihood
 from edge.pipeline.hearing.sounds import Sound
-from edge.pipeline.hearing.steps import FASTEST, MOST_LEFT_OUT, SLOWEST, Pause, Program
+from edge.pipeline.hearing.steps import (
+    FASTEST,
+    MOST_LEFT_OUT,
+    SLOWEST,
+    Feed,
+    Pause,
+    Program,
+    feed_of,
+)
 from models.physics.cycle import Step
 
 LONGEST_HOLD_S = 300.0
@@ -24,6 +32,8 @@ _AS_PROGRAMMED, _BOTH_LIMITED, _LIMITED = 0.6, 0.15, 0.25
 _TURNED, _HELD, _LEFT_OUT, _ALSO_LEFT_OUT = 0.005, 0.02, 0.02, 0.2
 # A leg that is left out makes no sound at all, or another move makes a sound that does not fit.
 _ODD_SOUND = 0.02
+# A pause has one more move in it than the program explains. A shorter sound is a knock.
+_EXTRA_MOVE, _SHORTEST_MOVE_S = 0.05, 0.15
 # A score is a log-likelihood, plus this for each sound that it explains.
 _MOVE, _WORST = 3.0, -9.0
 # What it costs to take two runs of sounds for two programs, and not for one that was held.
@@ -41,7 +51,6 @@ _KEPT, _ALSO_KEPT = 70, 30
 # A sound is found this long after its end, at most.
 _LATE_S = 5.0
 
-Feed = tuple[str, float]
 # The seconds between two times in which the level was over the given one.
 Loudness = Callable[[float, float, float], float]
 
@@ -82,6 +91,8 @@ class Alignment:
     # What steps have added to their pauses on this control: the count, sum and sum of squares.
     extras: tuple[int, float, float] = (0, 0.0, 0.0)
     strays: int = 0
+    # The feeds at which other axes have moved without a sound.
+    silent: frozenset[Feed] = frozenset()
     # The best total of the sounds before its first. With it, alignments that began apart compare.
     earlier: float = 0.0
 
@@ -184,6 +195,7 @@ class Aligner:
         self.break_s = -math.inf
         # The end of each recent sound, and the best total up to it.
         self._totals = deque([(-math.inf, 0.0)], maxlen=200)
+        self._sounds = deque[Sound](maxlen=200)
 
     def add(self, sound: Sound) -> None:
         best: dict[tuple[Program, int, int], Alignment] = {}
@@ -199,6 +211,8 @@ class Aligner:
         self.alignments += [each for each in best.values() if each.against]
         total = max([self._totals[-1][1], *(each.total for each in best.values())])
         self._totals.append((sound.stop.time_s, total))
+        if sound.seconds >= _SHORTEST_MOVE_S:
+            self._sounds.append(sound)
 
     def take_ended(self, now_s: float) -> list[Alignment]:
         """Those that nothing can continue any more."""
@@ -228,7 +242,7 @@ class Aligner:
                     move = _AS_PROGRAMMED * exact + (1 - _AS_PROGRAMMED) * any_time(sound.seconds)
                     late = _left_out(program.legs_before[index])
                     score = math.log(late * move / any_time(sound.seconds))
-                    times = {(step.letters, step.feed_mm_min): (step.seconds, sound.seconds)}
+                    times = {feed_of(step): (step.seconds, sound.seconds)}
                     fits = Fit(move), Fit(late)
                     new = Alignment(program, index, sound, None, score, times, *fits, sound.ramp_s)
                     new.earlier = earlier
@@ -238,6 +252,10 @@ class Aligner:
         @cache
         def loud_s(since: Sound) -> float:
             return self._loud_s(since.stop.time_s, sound.start.time_s, since.level_db(0.5))
+
+        @cache
+        def moves_since(since: Sound) -> int:
+            return _moves_between(since, sound, self._sounds)
 
         for old in self.alignments:
             if (paused_s := sound.start.time_s - old.end_s) < 0:
@@ -251,6 +269,12 @@ class Aligner:
                 off_s = max(shortest_s - paused_s, paused_s - longest_s, 0)
                 on_time = likelihood(off_s, deviation_s, longest_s - shortest_s)
                 waited = _pause_fit(old, pause, on_time, paused_s - longest_s, broken, loud_s)
+                # A hold breaks a move in two, and a gap or a rapid may add a sound.
+                due = pause.steps + (pause.steps and not waited.as_expected) + broken
+                extra = max(0, moves_since(old.sound) - due - bool(pause.slack_s))
+                waited = waited._replace(
+                    likelihood=waited.likelihood * _EXTRA_MOVE ** min(extra, 9)
+                )
                 least = max(_WORST, old.score + 1.5 * _WORST)
                 if (
                     waited.as_expected
@@ -263,6 +287,19 @@ class Aligner:
                 score += 0 if waited.as_expected else math.log(max(paused_s - longest_s, 1))
                 if score > least:
                     yield _extended(old, pause, sound, score, moved, waited)
+
+
+def _moves_between(first: Sound, last: Sound, sounds: Sequence[Sound]) -> int:
+    """The separate sounds that rise from standstill, and are about as loud as either."""
+    count, before_s = 0, last.start.time_s
+    quiet_db, loud_db = first.level_db(0.35), max(first.level_db(0.8), last.level_db(0.8))
+    for each in reversed(sounds):
+        if each.stop.time_s <= first.stop.time_s:
+            break
+        within = first.stop.time_s <= each.start.time_s and each.stop.time_s <= before_s
+        if within and each.level_db(0) < quiet_db and each.level_db(1) > loud_db:
+            count, before_s = count + 1, each.start.time_s
+    return count
 
 
 def _earlier(alignment: Alignment | None, moves: int) -> Alignment | None:
@@ -308,13 +345,16 @@ def _pause_fit(
     busy = loud_s > 1 + ramp_s and on_time > held
     # Another axis's move need not be heard. One that is heard should have fitted.
     unfitted = busy and loud_s > 1 + pause.untimed_s * most + pause.slack_s and not pause.legs
-    chance = max(on_time + held, 1e-30) * (_ODD_SOUND if silent or unfitted else 1)
+    # Nor is it heard only now and then, which would let it stand for any sound and any pause.
+    missed = not (busy or broken) and not pause.others.isdisjoint(old.times)
+    now_and_then = missed or feed_of(old.program.steps[pause.to]) in old.silent
+    chance = max(on_time + held, 1e-30) * (_ODD_SOUND if silent or unfitted or now_and_then else 1)
     return Fit(chance, on_time > held, busy)
 
 
 def _move_fit(old: Alignment, step: Step, sound: Sound) -> Fit:
     """How well the speeds so far explain its time."""
-    feed, seconds = (step.letters, step.feed_mm_min), sound.seconds
+    feed, seconds = feed_of(step), sound.seconds
     known = feed if feed in old.times else next(reversed(old.times))
     due_s, real_s = old.times[known]
     expected_s = step.seconds * real_s / due_s
@@ -337,7 +377,7 @@ def _extended(
     old: Alignment, pause: Pause, sound: Sound, score: float, moved: Fit, waited: Fit
 ) -> Alignment:
     step, times = old.program.steps[pause.to], dict(old.times) if moved.as_expected else {}
-    due_s, real_s = times.pop(feed := (step.letters, step.feed_mm_min), (0, 0))
+    due_s, real_s = times.pop(feed := feed_of(step), (0, 0))
     # The latest count most, in case the override creeps.
     times[feed] = 0.7 * due_s + step.seconds, 0.7 * real_s + sound.seconds
     count, sum_s, squares = extras = old.extras
@@ -349,4 +389,5 @@ def _extended(
     ramp_s = old.ramp_s + (sound.ramp_s - old.ramp_s) / min(moves, 4)
     new = Alignment(old.program, pause.to, sound, old, score, times, moved, waited, ramp_s)
     new.moves, new.extras, new.earlier = moves, extras, old.earlier
+    new.silent = old.silent | pause.others if waited.as_expected and not waited.busy else old.silent
     return new

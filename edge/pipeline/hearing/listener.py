@@ -14,7 +14,7 @@ from edge.pipeline.hearing.steps import Program
 from edge.pipeline.hearing.timing import Timing, time_legs
 from models.physics.cycle import LEAD_IN_S, MAX_LEG_S, Cycle, Leg, ShopCycle
 
-# The evidence that shows a cycle. Weeks of simulated production reach about 8.
+# The evidence that shows a cycle. Simulated production seldom reaches 9.
 SURE = 11.0
 LEAST_LEGS = 3
 # A leg waits no longer than this to be judged, since its samples are held meanwhile.

@@ -11,6 +11,13 @@ SLOWEST, FASTEST = 0.2, 2.5
 # So many legs in a row may be left out.
 MOST_LEFT_OUT = 4
 
+# Which axes move, and how fast.
+Feed = tuple[str, float]
+
+
+def feed_of(step: Step) -> Feed:
+    return step.letters, step.feed_mm_min
+
 
 class Pause(NamedTuple):
     """What lies between one step and a later one, `to`."""
@@ -19,6 +26,8 @@ class Pause(NamedTuple):
     dwell_s: float
     slack_s: float
     steps: int
+    # The feeds of other axes' moves that could have been heard.
+    others: frozenset[Feed]
     # The feed moves among those steps.
     moving_s: float
     length_mm: float
@@ -42,7 +51,9 @@ class Program:
         def pause(after: int, to: int) -> Pause:
             dwell_s, slack_s = (each[to] - each[after] for each in sums[:2])
             between = (each[to] - each[after + 1] for each in sums[2:])
-            return Pause(to, dwell_s, slack_s, to - after - 1, *between)
+            others = (each for each in steps[after + 1 : to] if each.timed and not each.is_leg)
+            feeds = frozenset(map(feed_of, others))
+            return Pause(to, dwell_s, slack_s, to - after - 1, feeds, *between)
 
         # Other axes' moves may or may not be heard.
         self.next: dict[int, list[Pause]] = {}

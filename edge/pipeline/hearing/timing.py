@@ -14,6 +14,7 @@ from scipy.special import expit, softmax
 from edge.pipeline.hearing.alignment import Alignment
 from edge.pipeline.hearing.levels import SLICE_S, LevelSeries
 from edge.pipeline.hearing.ramps import Mask, fit_ramps
+from edge.pipeline.hearing.steps import feed_of
 from models.stroke import Floats
 
 # A leg is left out if its speed may be off by the first share, at two standard errors. Where few
@@ -45,7 +46,7 @@ def time_legs(path: Sequence[Alignment], levels: LevelSeries) -> dict[int, Timin
     legs = [each for each in held if each.step.is_leg]
     if len(legs) < 2:
         return {}
-    feeds = [(each.step.letters, each.step.feed_mm_min) for each in legs]
+    feeds = [feed_of(each.step) for each in legs]
     alike = np.array([[feed == other for other in feeds] for feed in feeds])
     edges_s, ramps_s, error_s, bias_s = fit_ramps(held, levels)
     seconds, error_s = edges_s[:, 1] - edges_s[:, 0], np.hypot(error_s, _JITTER_S)

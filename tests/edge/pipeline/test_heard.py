@@ -90,6 +90,18 @@ def test_facing_and_drilling_are_not_taken_for_it():
     assert found(work) == []
 
 
+@pytest.mark.parametrize(("rapid_s", "legs"), [(0, 12), (0.3, 0)])
+def test_passes_that_fit_it_are_production_if_rapids_run_in_their_pauses(rapid_s, legs):
+    spans = [(4, 0.02)]
+    for step in CYCLE.steps:
+        still_s = (step.dwell_s - rapid_s) / 2
+        spans += [(step.seconds, 0.2), (still_s, 0.02), (rapid_s, 0.3), (still_s, 0.02)]
+    spans.append((4, 0.02))
+    level_g = np.concatenate([np.full(round(seconds * RATE), g) for seconds, g in spans])
+    work = Track(np.float32(level_g * np.random.default_rng(0).standard_normal(len(level_g))))
+    assert len(strokes(found(work))) == legs
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_noise_of_a_long_pass_is_not_taken_for_the_dwells_that_it_lacks(seed):
     # Some of these stops fall where those of the cycle for Z do.
