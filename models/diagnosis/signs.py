@@ -30,9 +30,11 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
     for comb in (_without_mains(each, reading) for each in combs):
         healthy_too = comb.of_rival or (comb.slow and not comb.fits)
         least = limit.RIVAL if healthy_too else limit.DAMAGE
-        if earlier := [each.comb.score for each in found if each.comb and _may_draw(each, comb)]:
-            # At a rate that fits nothing, it is as likely to be left over from the first.
-            least += limit.AFTER_STRONGER * earlier[0] * (1 if comb.fits else 3)
+        if hard := next((each.comb for each in found if each.comb and _strikes(each)), None):
+            # At a rate that fits nothing, or at a harmonic, it is as likely to be left over.
+            harmonic = comb.order / hard.order
+            stray = not comb.fits or (hard.slow and abs(round(harmonic) / harmonic - 1) <= LOCKED)
+            least += limit.AFTER_STRONGER * hard.score * (3 if stray else 1)
         if comb.score >= least:
             found.append(Shown(_sign(comb, reading, memory), comb.score - least, comb))
     fast = [each for each in found if each.comb and not (each.comb.slow or each.comb.of_rival)]
@@ -49,12 +51,9 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
     return [each for each in found if each in first.values()]
 
 
-def _may_draw(earlier: Shown, comb: Comb) -> bool:
-    """Hard impacts draw stray lines anywhere, and a knock of the shaft's at its own harmonics."""
-    if not (earlier.comb and earlier.comb.of_rival):
-        return True
-    harmonic = comb.order / earlier.comb.order
-    return bool(earlier.sign.component) and abs(round(harmonic) / harmonic - 1) <= LOCKED
+def _strikes(shown: Shown) -> bool:
+    """Unlike a swell or a drive's hum. Only impacts draw stray lines."""
+    return bool(shown.sign.component or (shown.comb and not shown.comb.of_rival))
 
 
 def _turning(fast: list[Shown]) -> bool:

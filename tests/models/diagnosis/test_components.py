@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from benchmarks.accuracy.components import machine
 from edge.sentences import say
 from models.diagnosis.judge import Judge
 from models.physics.bearing import Orders
@@ -62,6 +63,15 @@ def test_a_couplings_knock_is_not_blamed_on_a_nut_at_one_of_its_harmonics(fault_
     own = Judge(told.model, told.network, axis, baseline)
     knocking = strokes(axis, moves=4, seed=2, fault="coupling", fault_db=fault_db, **run)
     assert {own.judge(stroke).component for stroke in knocking} == {"coupling"}
+
+
+@pytest.mark.parametrize("number", [104, 135, 148])
+def test_nor_are_its_stray_lines_blamed_on_a_bearing(number):
+    axis, run = machine(number)
+    told, baseline = judge(), baseline_of(strokes(axis, moves=8, seed=0, **run), axis.orders)
+    own = Judge(told.model, told.network, axis, baseline)
+    knocking = strokes(axis, moves=4, seed=2, fault="coupling", **run)
+    assert {sign.component for each in knocking for sign in own.judge(each).signs} == {"coupling"}
 
 
 def test_a_nut_at_a_whole_order_is_not_taken_for_the_motors_poles():

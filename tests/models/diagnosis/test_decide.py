@@ -221,7 +221,7 @@ def states_of(**settings):
 
 
 def test_a_cycle_raises_what_none_of_its_strokes_shows():
-    results = states_of(fault="outer_race", fault_db=-17)
+    results = states_of(fault="outer_race", fault_db=-19)
     assert not any(judge().judge(each.stroke).signs for each in results)
     first = next(each for each in results if each.judgement.signs)
     assert first.judgement.signs[0].strokes > 3
