@@ -152,9 +152,9 @@ def warm_up(path: Path, axis: str = "x") -> Cycle:
 
 def programs(count: int = 12) -> None:
     """Shops' own programs, every other run with an override, a slower ramp and a hold."""
-    for path in WARM_UPS:
+    for words, seeds in ("As written", range(0, count, 2)), ("Disturbed", range(1, count, 2)):
         runs = []
-        for seed in range(count):
+        for path, seed in product(WARM_UPS, seeds):
             rng = np.random.default_rng([10, seed])
             control = {
                 "override": rng.uniform(0.6, 1.3),
@@ -164,7 +164,7 @@ def programs(count: int = 12) -> None:
             runs.append(
                 timed(warm_up(path, "xy"[seed // 2 % 2]), seed, **control if seed % 2 else {})
             )
-        _tell(path.name, runs)
+        _tell(words, runs)
 
 
 def production(hours: int = 240, first: int = 300) -> None:

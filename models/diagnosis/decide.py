@@ -87,7 +87,10 @@ def _of_own_sound(facts: Facts, found: list[Shown], places: list[Shown]) -> Deci
         # What names nothing may be the sound of that very place.
         new = [each for each in new if each.sign.part or (each.sign.component and _apart(each))]
     if new or places:
-        return Decision((*new, *places))
+        # The pools would otherwise lack a faint fault's best strokes.
+        faint = not places and all(each.comb and each.margin < limit.DAMAGE for each in new)
+        pooled = _pooled(facts) if faint and reading.healthy else []
+        return Decision((*(pooled or new), *places))
 
     if knocks := reading.new_places:
         at_mm = knocks[0].position_mm if stroke.placed else None

@@ -1,4 +1,4 @@
-"""The evidence of strokes that show nothing by themselves, added up until it does or fades."""
+"""The evidence of strokes that show little by themselves, added up until it does or fades."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

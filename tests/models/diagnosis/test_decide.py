@@ -221,11 +221,15 @@ def states_of(**settings):
 
 
 def test_a_cycle_raises_what_none_of_its_strokes_shows():
-    results = states_of(fault="outer_race", fault_db=-19)
+    results = states_of(fault="outer_race", fault_db=-18)
     assert not any(judge().judge(each.stroke).signs for each in results)
     first = next(each for each in results if each.judgement.signs)
     assert first.judgement.signs[0].strokes > 3
     assert first.state == results[-1].state == "outer_race"
+
+
+def test_and_what_only_a_few_of_them_show():
+    assert states_of(fault="outer_race", fault_db=-17.5)[-1].state == "outer_race"
 
 
 def test_a_clear_fault_is_raised_within_three_strokes_of_one_direction():
