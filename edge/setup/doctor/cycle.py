@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from edge.config import AxisConfig
 from edge.pipeline.gate.spans import long_enough
-from edge.pipeline.hearing.rehearsal import is_distinct
 from edge.setup.doctor.result import Check
 from models.physics.cycle import Leg, ShopCycle
 
@@ -28,6 +27,9 @@ def check_program(name: str, axis: AxisConfig) -> Iterator[Check]:
     yield _coverage(name, axis, legs)
     if getattr(axis.source, "position", None) and axis.source.driver == "nidaq":
         return
+    # It brings SciPy, which would double the time of every `init`.
+    from edge.pipeline.hearing.rehearsal import is_distinct
+
     if not is_distinct(cycle):
         detail = "it cannot be told from production, since its moves are too few or too even"
         yield Check("program", "failed", detail, _MORE_UNEVEN, name)
