@@ -1,17 +1,18 @@
 """From the configuration's axes to their sources. A driver is imported only if it is used."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from drivers.block import Source
 from drivers.settings import NidaqSettings, ReplaySettings, SourceSettings, UsbSettings
-from drivers.sim.axis import Cycle, Mechanics, SimAxis
 from drivers.sim.settings import SimSettings
-from drivers.sim.source import sim_sources
+
+if TYPE_CHECKING:
+    from drivers.sim.axis import Cycle, Mechanics, SimAxis
 
 
 class CycleTable(Protocol):
-    def for_axis(self, name: str) -> Cycle: ...
+    def for_axis(self, name: str) -> "Cycle": ...
 
 
 class SourcedAxis(Protocol):
@@ -22,7 +23,7 @@ class SourcedAxis(Protocol):
     def lead_mm(self) -> float: ...
 
     @property
-    def mechanics(self) -> Mechanics: ...
+    def mechanics(self) -> "Mechanics": ...
 
     @property
     def cycle(self) -> CycleTable | None: ...
@@ -58,13 +59,18 @@ def build_sources(axes: Mapping[str, SourcedAxis]) -> list[Source]:
             case ReplaySettings():
                 sources.append(_replay(name, axis.source, axis.cycle is not None))
             case SimSettings():
+                from drivers.sim import axis as sim
+
                 cycle = axis.cycle.for_axis(name) if axis.cycle else None
-                simulated[name] = SimAxis(axis.source, axis.lead_mm, axis.mechanics, cycle)
+                simulated[name] = sim.SimAxis(axis.source, axis.lead_mm, axis.mechanics, cycle)
             case NidaqSettings():
                 daq[name] = axis.source
             case UsbSettings():
                 usb[name] = axis.source
-    sources += sim_sources(simulated)
+    if simulated:
+        from drivers.sim.source import sim_sources
+
+        sources += sim_sources(simulated)
     if daq:
         from drivers.nidaq.build import nidaq_sources
 
