@@ -30,7 +30,7 @@ def test_a_small_change_gives_its_notice_and_leaves_the_state(settings, code):
 
 def test_a_growing_fault_gives_a_notice_while_it_is_still_healthy():
     axis, notices = judge(), Notices()
-    for day, level_db in enumerate([-40, -19, -19, -19, -19, -19]):
+    for day, level_db in enumerate([-40] + [-20] * 5):
         for stroke in strokes(moves=4, seed=day, fault="outer_race", fault_db=level_db):
             judgement = axis.judge(stroke)
             assert judgement.verdict == "healthy"
