@@ -61,7 +61,7 @@ def _play(judge: Judge, blocks: Sequence[Block]) -> tuple[dict[str, float], list
         "sensor checks, gate and resampling": spent[0],
         "network inputs": spent[1] - network.seconds,
         "network": network.seconds,
-        "features, rule and alarm": spent[2],
+        "measurements, scores and findings": spent[2],
     }
     return seconds, network.batches
 
