@@ -28,12 +28,12 @@ def test_a_small_change_gives_its_notice_and_leaves_the_state(settings, code):
         assert not pipeline["x"].alarm.notices
 
 
-def test_a_growing_fault_gives_a_notice_while_it_is_still_healthy():
+def test_a_growing_fault_gives_a_notice_before_any_stroke_shows_it():
     axis, notices = judge(), Notices()
-    for day, level_db in enumerate([-40] + [-20] * 5):
+    for day, level_db in enumerate([-40] + [-19] * 6):
         for stroke in strokes(moves=4, seed=day, fault="outer_race", fault_db=level_db):
             judgement = axis.judge(stroke)
-            assert judgement.verdict == "healthy"
+            assert not judgement.signs
             notices.add(judgement.drift, day)
     assert list(notices.active) == ["rising_impacts"]
 
