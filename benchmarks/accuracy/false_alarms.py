@@ -39,7 +39,7 @@ def _scores(judge: Judge, strokes: Iterable[Stroke]) -> Iterator[tuple[float, fl
     pools = list(map(Pool, limit.POOLED_STROKES))
     for stroke in strokes:
         reading = Reading(stroke, measure(stroke), judge.mechanics, judge.baseline.expected(stroke))
-        network = judge.log_odds(judge.network(judge.inputs(stroke)), reading)
+        network = judge.log_odds(judge.chances(judge.network(judge.inputs(stroke))), reading)
         for pool in pools:
             pool.add(reading.lines, reading.healthy.strokes, network)
         pooled = (_best(reading, pool.lines(), pool.network) for pool in pools if pool.is_due)

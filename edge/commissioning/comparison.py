@@ -1,11 +1,10 @@
 """A new baseline beside the last one, so that it forgives nothing in silence."""
 
-import math
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from statistics import fmean, median
 
-from edge.condition.level import LEVEL_RPM, feed_rpm, learnt_level_g, level_of
+from edge.condition.level import LEVEL_RPM, feed_rpm, learnt_level_g, level_of, over_db
 from edge.condition.notices import COLD_DB
 from models.diagnosis.baseline import Baseline
 from models.diagnosis.baseline_collector import SpeedSample
@@ -37,10 +36,10 @@ def compared(
         if same_speed(speed.rpm, rpm)
     )
     now_g = level_of(rms_g, rpm, last.gain)
-    rise_db = _decibels(now_g / then_g)
+    rise_db = over_db(now_g, then_g)
     day = datetime.fromisoformat(last.time).astimezone().date()
     figures = f"{now_g:.3g} g, against {then_g:.3g} g on {day} ({rise_db:+z.1f} dB)"
-    slack_db = _SPEED_DOUBT * abs(_decibels(rpm / feed_rpm(last)))
+    slack_db = _SPEED_DOUBT * abs(over_db(rpm, feed_rpm(last)))
     if rise_db - slack_db >= (COLD_DB if add else ROUGHER_DB) and not accepted:
         raise ModelError(
             f"axis {axis} is rougher than at its last commissioning: {figures}\n"
@@ -49,7 +48,3 @@ def compared(
             "--damaged for damage to follow, or --new-sensor if the sensor was changed or moved"
         )
     return f"Its vibration, as at {LEVEL_RPM:g} rpm, is {figures}."
-
-
-def _decibels(ratio: float) -> float:
-    return 20 * math.log10(ratio)

@@ -1,12 +1,11 @@
 """`commission --new-sensor`: the level and the wear so far are carried over to another sensor."""
 
-import math
 from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import median
 
 from edge.condition.clocks import DAY_S
-from edge.condition.level import feed_rpm, learnt_level_g
+from edge.condition.level import feed_rpm, learnt_level_g, over_db
 from edge.errors import UsageError
 from edge.history.reader import History
 from models.diagnosis.baseline import Baseline
@@ -55,9 +54,9 @@ class OldSensor:
             raise ModelError("a trend is carried over only from one test cycle to another")
         reads_g = heard_g * self.baseline.gain
         level_g = self._before_step_g(then_g, reads_g) or self.level_g or then_g
-        wear_db = min(max(0, _over_db(level_g, then_g)), _MOST_WEAR_DB)
+        wear_db = min(max(0, over_db(level_g, then_g)), _MOST_WEAR_DB)
         words = (
-            f"The new sensor reads {_over_db(reads_g, level_g):+z.1f} dB against the old. The "
+            f"The new sensor reads {over_db(reads_g, level_g):+z.1f} dB against the old. The "
             f"trend goes on from {level_g:.3g} g, with {wear_db:.1f} dB of wear since the last "
             "baseline."
         )
@@ -69,11 +68,7 @@ class OldSensor:
         for at in range(1, len(levels_g)):
             before_g = median(levels_g[max(0, at - _STROKES) : at])
             after_g = median(levels_g[at : at + _STROKES])
-            step_db = abs(_over_db(after_g, before_g))
-            if step_db >= max(_STEP_DB, 2 * abs(_over_db(after_g, reads_g))):
+            step_db = abs(over_db(after_g, before_g))
+            if step_db >= max(_STEP_DB, 2 * abs(over_db(after_g, reads_g))):
                 steps.append((step_db, before_g))
         return max(steps)[1] if steps else None
-
-
-def _over_db(level_g: float, other_g: float) -> float:
-    return 20 * math.log10(level_g / other_g)

@@ -5,13 +5,13 @@ set only against earlier ones of its kind, and a new kind takes up the growth wh
 That also carries it through a new baseline or a new sensor.
 """
 
-import math
 from collections.abc import Sequence
 from statistics import median_low
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from edge.condition.level import over_db
 from edge.condition.outlook import Pace, Point, with_point
 from edge.condition.setup import Way
 from edge.messages import SEVERITIES, Outlook, Severity, Trend
@@ -60,7 +60,7 @@ class StrokeKind(BaseModel):
 
     def growth_db(self, rpm: float, size: Size) -> float:
         usual_g = self.start_g * (rpm / self.rpm) ** SPEED_POWER
-        return 20 * math.log10(size.impacts_g / usual_g)
+        return over_db(size.impacts_g, usual_g)
 
 
 class Growth(BaseModel):

@@ -1,5 +1,6 @@
 """`level_g`: one absolute measure of an axis over its whole life, whatever its baseline."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 from statistics import fmean
@@ -50,3 +51,7 @@ def gain_at(baselines: Sequence[Learnt], time_s: float) -> float:
     """That of the sensor which was then in use."""
     then = (each for each in reversed(baselines) if each.time.timestamp() <= time_s)
     return next((each.gain for each in then), 1.0)
+
+
+def over_db(amplitude: float, other: float) -> float:
+    return 20 * math.log10(amplitude / other)

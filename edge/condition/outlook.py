@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.condition.clocks import DAY_S
 from edge.messages import Trend
 
-DAY_S = 86_400.0
 DOUBLING_DB = 20 * math.log10(2)
 # The strokes of one test cycle share their temperature, and so do most of those of one day. So
 # they are one point: a cycle's at first, and a day's once there are several days.

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
+from edge.condition.clocks import DAY_S
+
 # After this, an axis that is quieter has some other cause, which may come back.
-_LASTS_S = 90 * 86_400
+_LASTS_S = 90 * DAY_S
 _MOST_DB = 15.0
 # The baseline stays this far over the loudest of so many test strokes.
 _STROKES, _MARGIN_DB = 4, 1.5

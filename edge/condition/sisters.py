@@ -1,9 +1,9 @@
 """An axis beside those of its name on other machines of its type. It needs no history."""
 
-import math
 from collections.abc import Sequence
 from statistics import median
 
+from edge.condition.level import over_db
 from edge.messages import Sisters
 
 # With fewer, it cannot be told who is the odd one.
@@ -16,7 +16,7 @@ def compare(level_g: float | None, others_g: Sequence[float]) -> Sisters | None:
     if not (level_g and others_g):
         return None
     median_g = median(others_g)
-    above_db = 20 * math.log10(level_g / median_g)
+    above_db = over_db(level_g, median_g)
     return Sisters(
         count=len(others_g),
         median_g=float(f"{median_g:.4g}"),

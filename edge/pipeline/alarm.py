@@ -8,6 +8,7 @@ from datetime import datetime
 from statistics import median_low
 from typing import Any
 
+from edge.condition.clocks import DAY_S
 from edge.condition.coverage import Coverage
 from edge.condition.findings import RaisedFinding, Update, subject
 from edge.condition.growth import Heard
@@ -189,7 +190,7 @@ class AxisAlarm:
         stored, way, severity = self._stored, way_of(stroke), self.severity
         test = self.setup.is_test(way, stroke.travel)
         if judgement.drift:
-            stored.notices.add(judgement.drift, int(self._now_s // 86_400))
+            stored.notices.add(judgement.drift, int(self._now_s // DAY_S))
         if judgement.levels_db and test:
             stored.notices.follow_down(judgement.levels_db, self._now_s)
         own_sound = way != "rapids" and judgement.obstacle in (None, "baseline")

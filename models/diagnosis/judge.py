@@ -98,10 +98,10 @@ class Judge:
         profile = memory.align(profile, stroke) if profile else None
         healthy = replace(healthy, travel_profile=profile) if healthy else None
         reading = Reading(stroke, measure(stroke), self._known, healthy, profile)
-        chances = self._chances(output)
+        chances = self.chances(output)
         network = {verdict: float(each.mean()) for verdict, each in chances.items()}
         strange = unfamiliar(self.model, output.features)
-        heard = {} if strange else self.log_odds(output, reading)
+        heard = {} if strange else self.log_odds(chances, reading)
         doubt = reasons.UNCONFIRMED if network.get("healthy", 1) < 1 - limit.NETWORK_SURE else None
 
         def mounting() -> Reason | None:
@@ -149,14 +149,14 @@ class Judge:
             self._last = ref(stroke), healthy, spectral_density(stroke.accel_g)
         return self._last[1:]
 
-    def _chances(self, output: Output) -> dict[Verdict, Samples]:
+    def chances(self, output: Output) -> dict[Verdict, Samples]:
         """Of each verdict, in each window. A trained model may have several classes for one."""
         each, verdicts = softmax(output.logits, axis=1), self.model.info.verdicts
         return {one: each[:, [name == one for name in verdicts]].sum(axis=1) for one in verdicts}
 
-    def log_odds(self, output: Output, reading: Reading) -> dict[Family, float]:
+    def log_odds(self, chances: dict[Verdict, Samples], reading: Reading) -> dict[Family, float]:
         """The network's part in each score. Its time scale is that of the fixed bearing."""
-        found, chances = {}, self._chances(output)
+        found = {}
         least, most = limit.NETWORK_LIMITS
         # It misses faint impacts, so its doubt counts only where their cause would be loud.
         if reading.healthy and reading.level_rise_db < limit.LEVEL_DB:

@@ -15,6 +15,7 @@ from scipy import ndimage
 from edge.pipeline.hearing.alignment import Alignment
 from edge.pipeline.hearing.edges import POWER_LAW
 from edge.pipeline.hearing.levels import SLICE_S, LevelSeries
+from edge.pipeline.hearing.steps import feed_of
 from models.stroke import Floats
 
 Mask = NDArray[np.bool_]
@@ -52,7 +53,7 @@ class Ramps(NamedTuple):
 def fit_ramps(path: Sequence[Alignment], levels: LevelSeries) -> Ramps:
     """Of the legs among those moves."""
     own = np.array([each.step.is_leg for each in path])
-    feeds = [(each.step.letters, each.step.feed_mm_min) for each in path if each.step.is_leg]
+    feeds = [feed_of(each.step) for each in path if each.step.is_leg]
     groups = np.array([feeds.index(feed) for feed in feeds])
     middles_s = np.array([[edge.time_s for edge in each.sound] for each in path])
     ramps_s = np.array([max(edge.ramp_s for edge in each.sound) for each in path])
