@@ -1,7 +1,7 @@
-"""Convolutions as matrix products, on signals laid out as [channels, batch, time].
+"""Convolutions on signals that are laid out as [batch, time, channels].
 
-In that layout a whole batch is one matrix with a row for each channel, so mixing channels is one
-large product, and both a group of channels and a window's samples are contiguous.
+In that layout a whole batch is one matrix with a column for each channel, so mixing channels is one
+large product, and the libraries' own convolutions need not reorder it.
 """
 
 import math
@@ -16,39 +16,31 @@ TILE = 16
 
 def pad(x: Tensor, margin: int) -> Tensor:
     """Zeros before and after each window. Unlike F.pad, it writes the result only once."""
-    zeros = x.new_zeros((x.size(0), x.size(1), margin))
-    return torch.cat([zeros, x, zeros], dim=2)
-
-
-class Pointwise(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        super().__init__()
-        self.weight = weight[..., 0]
-        self.bias = bias[:, None]
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.addmm(self.bias, self.weight, x.flatten(1)).view(-1, x.size(1), x.size(2))
+    zeros = x.new_zeros((x.size(0), margin, x.size(2)))
+    return torch.cat([zeros, x, zeros], dim=1)
 
 
 class Direct(nn.Module):
-    """For short or strided kernels. The batch is one picture, with a row for each window."""
+    """For short or strided kernels. Each window is a picture of one row."""
 
     def __init__(self, weight: Tensor, bias: Tensor, stride: int = 1) -> None:
         super().__init__()
-        self.weight = weight[:, :, None]
+        self.weight = weight[:, :, None].contiguous(memory_format=torch.channels_last)
         self.bias = bias.data
         self.stride = stride
         self.margin = weight.shape[2] // 2
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.conv2d(x[None], self.weight, self.bias, [1, self.stride], [0, self.margin])[0]
+        pictures = x.unsqueeze(1).permute(0, 3, 1, 2)
+        y = F.conv2d(pictures, self.weight, self.bias, [1, self.stride], [0, self.margin])
+        return y.squeeze(2).transpose(1, 2)
 
 
 class Spectral(nn.Module):
     """Overlap-save with a short real Fourier transform, written as three products.
 
-    Each frequency needs one complex product in place of a product for each tap, which halves the
-    arithmetic of an 11-tap kernel, transforms included.
+    Each frequency needs three real products in place of one for each tap, which halves the
+    arithmetic of an 11-tap kernel, transforms included. It gives [time in tile, tile, channels].
     """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
@@ -59,36 +51,38 @@ class Spectral(nn.Module):
         # Frequencies half a bin off the usual ones all come in conjugate pairs, so none is a
         # special case. The wrap-around changes sign, but overlap-save drops that part anyway.
         frequencies = (torch.arange(span // 2, dtype=torch.float64) + 0.5) * (2 * math.pi / span)
+        # A complex product takes four real ones. As three phases, a third of a turn apart, it takes
+        # three: all else in the product of three cosines cancels between the phases.
+        phases = torch.arange(3, dtype=torch.float64)[:, None, None] * (2 * math.pi / 3)
         angles = frequencies[:, None] * torch.arange(span)
-        basis = torch.stack([angles.cos(), angles.sin()], dim=1)
-        cos, sin = torch.einsum("fpk,oik->pfoi", basis[..., : weight.shape[2]], weight.double())
-        self.analyse = basis.flatten(0, 1).float()
-        self.mix = torch.cat([torch.cat([cos, sin], 2), torch.cat([-sin, cos], 2)], 1).float()
-        self.synthesise = self.analyse[:, :TILE] * (2 / span)
-        self.bias = bias[:, None, None].contiguous()
+        ahead, behind = (angles + phases).cos().flatten(0, 1), (angles - phases).cos().flatten(0, 1)
+        mix = torch.einsum("fk,oik->fio", behind[:, : weight.shape[2]], weight.double())
+        self.analyse, self.mix = ahead.float(), mix.float().contiguous()
+        self.synthesise = (behind[:, :TILE].t() * (8 / 3 / span)).float().contiguous()
+        # As a spectrum, it needs no pass of its own.
+        self.bias = self.analyse.sum(1)[:, None, None] * behind[:, :1, None].float() * bias
 
     def forward(self, x: Tensor) -> Tensor:
-        tiles = pad(x, self.margin).unfold(2, self.span, self.tile)
-        spectra = torch.mm(self.analyse, tiles.reshape(-1, self.span).t())
-        mixed = torch.bmm(self.mix, spectra.view(self.mix.size(0), self.mix.size(2), -1))
-        return torch.mm(mixed.view(self.span, -1).t(), self.synthesise).view_as(x).add_(self.bias)
+        tiles = pad(x, self.margin).unfold(1, self.span, self.tile).permute(3, 0, 1, 2)
+        spectra = torch.mm(self.analyse, tiles.reshape(self.span, -1))
+        mixed = torch.baddbmm(self.bias, spectra.view(self.mix.size(0), -1, x.size(2)), self.mix)
+        return torch.mm(self.synthesise, mixed.flatten(1)).view(self.tile, -1, x.size(2))
 
 
 class Stem(nn.Module):
-    """Convolution, ReLU and max-pool by 2. Even and odd outputs are computed as separate channels,
-    so that pooling is a maximum of two contiguous blocks."""
+    """Convolution, ReLU and max-pool by 2. Even and odd outputs are computed apart, so that pooling
+    is a maximum of two contiguous blocks."""
 
     def __init__(self, weight: Tensor, bias: Tensor, stride: int) -> None:
         super().__init__()
         taps = weight[:, 0]
-        self.weight = torch.cat([F.pad(taps, (0, stride)), F.pad(taps, (stride, 0))])
-        self.bias = bias[:, None].contiguous()
+        self.even, self.odd = F.pad(taps, (0, stride)).t(), F.pad(taps, (stride, 0)).t()
+        self.bias = bias.data
         self.margin = weight.shape[2] // 2
         self.step = 2 * stride
 
     def forward(self, windows: Tensor) -> Tensor:
-        taps = self.weight.size(1)
-        patches = pad(windows[None], self.margin).unfold(2, taps, self.step)
-        even, odd = torch.mm(self.weight, patches.reshape(-1, taps).t()).chunk(2)
-        pooled = even.clamp_min_(odd).add_(self.bias).relu_()
-        return pooled.view(pooled.size(0), windows.size(0), -1)
+        padded = F.pad(windows, [self.margin, self.margin])
+        patches = padded.unfold(1, self.even.size(0), self.step).flatten(0, 1)
+        pooled = torch.mm(patches, self.even).clamp_min_(torch.mm(patches, self.odd))
+        return pooled.add_(self.bias).relu_().view(windows.size(0), -1, self.even.size(1))

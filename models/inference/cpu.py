@@ -28,8 +28,10 @@ class CpuNetwork:
     def __call__(self, windows: Samples) -> Output:
         if not len(windows):
             return self._nothing
-        # Equal shares, since a last batch of one or two windows costs as much as four.
-        batches = np.array_split(windows, -(-len(windows) // self._batch))
+        if len(windows) > self._batch:
+            # Equal shares, since a last batch of one or two windows costs as much as four.
+            batches = np.array_split(windows, -(-len(windows) // self._batch))
+            return Output.join(list(map(self, batches)))
         with running():
-            parts = [self._script(torch.tensor(batch, dtype=torch.float32)) for batch in batches]
-        return Output.join([Output(logits.numpy(), features.numpy()) for logits, features in parts])
+            logits, features = self._script(torch.from_numpy(windows.astype(np.float32)))
+        return Output(logits.numpy(), features.numpy())

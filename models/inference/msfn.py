@@ -1,6 +1,6 @@
 """MSFN's inference form: the function of models.networks.msfn in few, large operations.
 
-Each class is built from its namesake in a folded network. Signals are [channels, batch, time].
+Each class is built from its namesake in a folded network. Signals are [batch, time, channels].
 The classes are written in the subset of Python that TorchScript compiles.
 """
 
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from models.inference.convolutions import TILE, Direct, Pointwise, Spectral, Stem, pad
+from models.inference.convolutions import TILE, Direct, Spectral, Stem
 from models.modelfile import ModelInfo
 from models.networks.msfn import VARIANCE_FLOOR
 
@@ -22,27 +22,36 @@ def fits(info: ModelInfo) -> bool:
 
 
 class MSE(nn.Module):
-    """The chain of groups has most of the network's operations, so each step does several jobs."""
+    """The chain of groups has most of the network's operations, so each step does several jobs.
+
+    Within it signals are [channels, batch, time], so that a group is contiguous.
+    """
 
     def __init__(self, block: Any, length: int) -> None:
         super().__init__()
-        self.widen = Pointwise(block.widen.weight, block.widen.bias)
-        self.restore = Pointwise(block.restore.weight, block.restore.bias)
+        self.widen, self.widen_bias = block.widen.weight[..., 0], block.widen.bias[:, None]
+        self.restore = block.restore.weight[..., 0].t().contiguous()
+        self.restore_bias = block.restore.bias.data
+        excites = block.excites
         self.groups = [
             (
                 torch.cat([conv.weight.flatten(1), conv.bias[:, None]], dim=1),
                 excite.down.weight.t() / length,
-                excite.down.bias.data,
                 excite.up.weight.t(),
-                excite.up.bias.data,
             )
-            for conv, excite in zip(block.convs, block.excites, strict=True)
+            for conv, excite in zip(block.convs, excites, strict=True)
         ]
+        self.down_biases = torch.stack([each.down.bias for each in excites])[:, None]
+        self.up_biases = torch.stack([each.up.bias for each in excites])[:, None]
 
     def forward(self, x: Tensor) -> Tensor:
-        count, batch, length = len(self.groups), x.size(1), x.size(2)
-        padded = pad(self.widen(x).relu_(), 1).view(count, -1, batch, length + 2)
-        width = padded.size(1)
+        count, batch, length = len(self.groups), x.size(0), x.size(1)
+        width = self.widen.size(0) // count
+        padded = x.new_zeros((count, width, batch, length + 2))
+        # A group's output overwrites its input, between the same zeros.
+        outputs = padded[..., 1:-1]
+        widened = torch.addmm(self.widen_bias, self.widen, x.flatten(0, 1).t())
+        torch.clamp_min(widened.view_as(outputs), 0, out=outputs)
         # The last row stays at one, and carries the bias through the product.
         columns = x.new_ones((3 * width + 1, batch * length))
         product = x.new_empty((width, batch * length))
@@ -50,79 +59,71 @@ class MSE(nn.Module):
         stacked = columns[:-1].view(width, 3, batch, length).permute(1, 3, 2, 0)
         convolved = product.view(width, batch, length).permute(2, 1, 0)
         shifts = padded.unfold(3, length, 1).permute(0, 3, 4, 2, 1).unbind()
-        # A group's output overwrites its input, between the same zeros.
-        outputs = padded[..., 1:-1]
+        # They start as their biases. For a bias of its own, cuBLAS takes a slow way at these sizes.
+        all_scales = self.up_biases.repeat(1, batch, 1)
+        hidden, scales = self.down_biases.repeat(1, batch, 1).unbind(), all_scales.unbind()
         stacked.copy_(shifts[0])
-        scales: list[Tensor] = []
         for i, output in enumerate(outputs.transpose(1, 3).unbind()):
-            weight, down, down_bias, up, up_bias = self.groups[i]
+            weight, down, up = self.groups[i]
             if i > 0:
-                torch.addcmul(shifts[i], shifts[i - 1], scales[-1], out=stacked)
+                torch.addcmul(shifts[i], shifts[i - 1], scales[i - 1], out=stacked)
             torch.mm(weight, columns, out=product)
             total = torch.clamp_min(convolved, 0, out=output).sum(0)
-            hidden = torch.addmm(down_bias, total, down).relu_()
-            scales.append(torch.addmm(up_bias, hidden, up).sigmoid_())
-        scaled = outputs * torch.cat(scales, dim=1).t().view(count, width, batch, 1)
-        restored: Tensor = self.restore(scaled.flatten(0, 1))
-        return restored
+            scales[i].addmm_(hidden[i].addmm_(total, down).relu_(), up).sigmoid_()
+        # The weights are fewer than the samples, so they take the scales.
+        scaled = self.restore * all_scales.transpose(0, 1).reshape(batch, -1, 1)
+        return torch.bmm(outputs.flatten(0, 1).permute(1, 2, 0), scaled).add_(self.restore_bias)
 
 
 class CTD(nn.Module):
-    def __init__(self, block: Any) -> None:
+    def __init__(self, block: Any, length: int) -> None:
         super().__init__()
-        self.conv = Pointwise(block.conv.weight, block.conv.bias)
+        self.weight, self.bias = block.conv.weight[..., 0].t().contiguous(), block.conv.bias.data
+        self.mean = torch.full((length,), 1 / length)
         self.down, self.down_bias = block.share.down.weight.t(), block.share.down.bias.data
         self.up, self.up_bias = block.share.up.weight.t(), block.share.up.bias.data
 
     def forward(self, x: Tensor) -> Tensor:
-        mixed = self.conv(x)
-        level = mixed.softmax(0).mul_(mixed).abs_().mean(2)
-        hidden = torch.addmm(self.down_bias, level.t(), self.down).relu_()
-        share = torch.addmm(self.up_bias, hidden, self.up).sigmoid_()
-        threshold = level.mul_(share.t()).unsqueeze(2)
+        mixed = torch.matmul(x, self.weight).add_(self.bias)
+        level = torch.matmul(self.mean, mixed.softmax(2).mul_(mixed).abs_())
+        hidden = torch.mm(level, self.down).add_(self.down_bias).relu_()
+        share = torch.mm(hidden, self.up).add_(self.up_bias).sigmoid_()
+        threshold = level.mul_(share).unsqueeze(1)
         # A soft threshold removes just what clipping would keep.
         return x.sub_(x.clamp(-threshold, threshold))
 
 
-class Attention(nn.Module):
-    """The weights of one branch of DSCA, one for each of `size` places."""
-
-    def __init__(self, block: Any, size: int) -> None:
-        super().__init__()
-        self.along_time = block.dim == 1
-        self.floor = VARIANCE_FLOOR
-        mean_share = 0.5 + float(block.alpha) or 1e-12
-        self.spread_share = (0.5 + float(block.omega)) / mean_share
-        # The convolution's response to each unit impulse is its matrix.
-        kernel = block.conv.weight * mean_share
-        self.smooth = F.conv1d(torch.eye(size)[:, None], kernel, padding="same")[:, 0]
-        self.bias = block.conv.bias.expand(size).contiguous()
-
-    def forward(self, x: Tensor) -> Tensor:
-        dim = 0 if self.along_time else 2
-        if x.is_cuda:
-            variance, mean = torch.var_mean(x, dim, unbiased=False)
-        else:
-            # On the CPU, var_mean takes ten times as long as this.
-            mean = x.mean(dim)
-            variance = (x - mean.unsqueeze(dim)).square_().mean(dim)
-        mixed = mean.add_(variance.add_(self.floor).sqrt_(), alpha=self.spread_share)
-        if self.along_time:
-            return torch.addmm(self.bias, mixed, self.smooth).sigmoid_()
-        return torch.addmm(self.bias, mixed.t(), self.smooth).sigmoid_().t().unsqueeze(2)
-
-
 class DSCA(nn.Module):
-    """Twice the block's output: whatever follows takes up the half."""
+    """Twice the block's output: whatever follows takes up the half.
+
+    Both branches are worked out at once, with the places in time first and then the channels.
+    """
 
     def __init__(self, block: Any, channels: int, length: int) -> None:
         super().__init__()
-        self.sequence = Attention(block.sequence, length)
-        self.channel = Attention(block.channel, channels)
+        smooths, biases, shares = [], [], []
+        for branch, size in ((block.sequence, length), (block.channel, channels)):
+            mean_share = 0.5 + float(branch.alpha) or 1e-12
+            # The convolution's response to each unit impulse is its matrix.
+            kernel = branch.conv.weight * mean_share
+            smooths.append(F.conv1d(torch.eye(size)[:, None], kernel, padding="same")[:, 0])
+            biases.append(branch.conv.bias.expand(size))
+            shares.append(torch.full((size,), (0.5 + float(branch.omega)) / mean_share))
+        self.smooth, self.bias = torch.block_diag(*smooths), torch.cat(biases)
+        self.spread_share = torch.cat(shares)
+        self.over_count = 1 / torch.tensor([channels] * length + [length] * channels)
+        self.floor = torch.tensor(VARIANCE_FLOOR)
 
     def forward(self, x: Tensor) -> Tensor:
-        attended: Tensor = (x * self.sequence(x)).addcmul_(x, self.channel(x))
-        return attended
+        mean, square = self._means(x), self._means(x * x)
+        spread = square.addcmul_(mean, mean, value=-1).relu_().add_(self.floor).sqrt_()
+        mixed = mean.addcmul_(spread, self.spread_share)
+        weights = torch.mm(mixed, self.smooth).add_(self.bias).sigmoid_()
+        length = x.size(1)
+        return (weights[:, :length, None] + weights[:, None, length:]).mul_(x)
+
+    def _means(self, x: Tensor) -> Tensor:
+        return torch.cat([x.sum(2), x.sum(1)], dim=1).mul_(self.over_count)
 
 
 class Backbone(nn.Module):
@@ -130,7 +131,7 @@ class Backbone(nn.Module):
         super().__init__()
         self.down = Direct(stage.down.weight, stage.down.bias, stage.down.stride)
         self.extract = MSE(stage.s2d.extract, length)
-        self.denoise = CTD(stage.s2d.denoise)
+        self.denoise = CTD(stage.s2d.denoise, length)
 
     def forward(self, x: Tensor) -> Tensor:
         y: Tensor = self.down(x).relu_()
@@ -145,16 +146,14 @@ class Head(nn.Module):
         self.first = Direct(first.weight / 2, first.bias)
         self.summed = Spectral(summed.weight, summed.bias)
         self.weigh = Spectral(weigh.weight / 2, weigh.bias)
-        self.pools = factor > 1
         # A product is several times as fast as avg_pool1d.
-        self.pool = torch.eye(TILE).repeat_interleave(factor, dim=0) / factor
+        self.pool = torch.eye(TILE // factor).repeat_interleave(factor, dim=1) / factor
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.attend(x)
         y: Tensor = self.summed(self.first(x).relu_()).relu_().mul_(self.weigh(x).sigmoid_())
-        if self.pools:
-            y = torch.mm(y.view(-1, self.pool.size(0)), self.pool).view(x.size(0), x.size(1), -1)
-        return y
+        pooled = torch.mm(self.pool, y.flatten(1)).view(-1, y.size(1), y.size(2))
+        return pooled.transpose(0, 1).reshape(x.size(0), -1, x.size(2))
 
 
 class Fusion(nn.Module):
@@ -164,7 +163,7 @@ class Fusion(nn.Module):
         self.weight, self.bias = network.classify.weight.t(), network.classify.bias.data
 
     def forward(self, taps: list[Tensor]) -> tuple[Tensor, Tensor]:
-        features = self.attend(torch.cat(taps)).mean(2).mul_(0.5).t()
+        features = self.attend(torch.cat(taps, dim=2)).mean(1).mul_(0.5)
         return torch.addmm(self.bias, features, self.weight), features
 
 

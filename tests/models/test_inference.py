@@ -75,7 +75,8 @@ def test_folding_leaves_no_batch_norm_and_half_the_weights():
 @pytest.mark.parametrize("kernel", [1, 3, 11, 25])
 def test_the_spectral_convolution_equals_the_direct_one_up_to_the_edges(kernel):
     weight, bias, x = torch.randn(3, 3, kernel), torch.randn(3), torch.randn(2, 3, 48)
-    spectral = Spectral(weight, bias)(x.transpose(0, 1).contiguous()).transpose(0, 1)
+    tiles = Spectral(weight, bias)(x.mT.contiguous())
+    spectral = tiles.transpose(0, 1).reshape(2, 48, 3).mT
     direct = F.conv1d(x, weight, bias, padding="same")
     torch.testing.assert_close(spectral, direct, atol=1e-4, rtol=0)
 
