@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.ranks import quantile
+
 RATE_HZ = 10_000
 WINDOW = 2048
 STEP = 1024
@@ -80,7 +82,7 @@ class Stroke:
     # False while positions are not yet the machine coordinates that they are meant to be.
     placed: bool = True
 
-    @property
+    @cached_property
     def travel(self) -> Travel | None:
         if self.position_mm is None:
             return None
@@ -100,7 +102,7 @@ class Stroke:
     def top_rpm(self) -> float:
         """The speed that it holds between any ramps."""
         steps_s = np.diff(self.time_at(np.linspace(0, self.turns, 17)))
-        return float(60 * self.turns / 16 / np.percentile(steps_s, 25))
+        return float(60 * self.turns / 16 / quantile(steps_s, 0.25))
 
     @property
     def turns(self) -> float:

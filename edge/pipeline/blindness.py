@@ -6,14 +6,15 @@ axis move while its position stands.
 """
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from pydantic import BaseModel
-from scipy import fft
 
 from edge.pipeline.frames import FRAME_S
 from models.diagnosis.judgement import Obstacle
 from models.features.envelope import decibels
+from models.features.fourier import mean_power
 from models.stroke import Samples, Stroke, Travel
 
 # So many moves in a row.
@@ -47,6 +48,8 @@ class UnjudgedMoves:
 
 
 _EDGES_HZ = np.geomspace(400, 2400, 13)
+# Bands whose levels have a mean of 0 dB hold at least this much power, at both signs of frequency.
+_POWER_A_DENSITY = 2 * (len(_EDGES_HZ) - 1) * float(np.exp(np.log(np.diff(_EDGES_HZ)).mean()))
 # Another axis on the casting is heard far fainter than this, and a cold axis is not.
 _LOUD_DB = -4.0
 # The mean difference between the bands of two spectra, once their levels are matched.
@@ -59,9 +62,7 @@ _LEAST_S = 1.0
 def band_levels(accel_g: Samples, rate_hz: float) -> Samples:
     """The spectral density in each band, in dB, the same for a frame as for a whole stroke."""
     size = min(len(accel_g), round(FRAME_S * rate_hz))
-    frames = accel_g[: len(accel_g) // size * size].reshape(-1, size)
-    spectra = fft.rfft(frames - frames.mean(axis=1, keepdims=True))
-    power = (spectra.real**2 + spectra.imag**2).mean(axis=0) / (size * rate_hz)
+    power = mean_power(accel_g, np.ones(size, np.float32), size) / (size * rate_hz)
     edges = np.minimum((_EDGES_HZ * size / rate_hz).astype(int), len(power) - 1)
     return decibels(np.add.reduceat(power, edges)[:-1] / np.maximum(1, np.diff(edges)))
 
@@ -81,7 +82,9 @@ class RunningSound(BaseModel):
 class StillFrame:
     """A frame in which the position showed no move, or was not known."""
 
-    levels_db: Samples
+    accel_g: Samples
+    rate_hz: float
+    rms_g: float
     # A trigger marks only some moves, so its silence during others is no fault.
     every_move_shows: bool
 
@@ -102,9 +105,9 @@ class MotionCheck:
 
     def add(self, frame: StillFrame, running: RunningSound) -> bool:
         """Whether enough moves in a row have been heard."""
-        over_db = frame.levels_db - np.array(running.levels_db, np.float32)
-        loud = over_db.mean() >= _LOUD_DB
-        if loud:
+        over_db = _if_loud(frame, running)
+        loud = over_db is not None
+        if over_db is not None:
             self._burst.append(over_db)
         seconds = len(self._burst) * FRAME_S
         if self._burst and (not loud or seconds > 2 * running.seconds):
@@ -116,3 +119,14 @@ class MotionCheck:
                 heard = in_step or (alike and frame.every_move_shows)
                 self._heard = self._heard + 1 if heard else 0
         return self._heard >= MOVES
+
+
+def _if_loud(frame: StillFrame, running: RunningSound) -> Samples | None:
+    """Its bands' levels over those of running, if it is about as loud."""
+    least_db = fmean(running.levels_db) + _LOUD_DB
+    # A machine stands for most of its life, and its RMS alone then says that it is too quiet.
+    if frame.rms_g**2 < _POWER_A_DENSITY * 10 ** (least_db / 10):
+        return None
+    levels_db = band_levels(frame.accel_g, frame.rate_hz)
+    loud = levels_db.mean() >= least_db
+    return levels_db - np.array(running.levels_db, np.float32) if loud else None

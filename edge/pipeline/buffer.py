@@ -57,7 +57,10 @@ class SignalBuffer:
         return began_s + (sample - first) / self.rate_hz
 
     def _part(self, sample: int) -> tuple[int, float, str | None]:
-        return next((part for part in reversed(self._parts) if part[0] <= sample), self._parts[0])
+        for part in reversed(self._parts):
+            if part[0] <= sample:
+                break
+        return part
 
     def add(self, frame: Track, flaw: Flaw | None) -> None:
         self._frames.append((frame, flaw))
@@ -105,7 +108,7 @@ class SignalBuffer:
             position,
             steady.error_mm,
             free_travel=heard or track.enabled is not None,
-            rest_g=_standstill(track),
+            rest_g=_standstill(track, gated.start),
             start_g=float(np.ptp(before)) / 2 if known else None,
         )
         move = MoveSamples(track, self.rate_hz, gated, None if steady.path else steady.rpm)
@@ -119,9 +122,9 @@ class SignalBuffer:
         return list(islice(self._frames, first, last + 1))
 
 
-def _standstill(move: Track) -> Samples | None:
+def _standstill(move: Track, steady_from: int) -> Samples | None:
     if move.position_mm is None or move.position_error_mm is not None:
         return None
-    still = np.abs(move.position_mm - move.position_mm[0]) <= STILL_MM
+    still = np.abs(move.position_mm[: steady_from + 1] - move.position_mm[0]) <= STILL_MM
     rest_g = move.accel_g[: int(still.argmin())]
     return rest_g if np.isfinite(rest_g).all() else None

@@ -9,7 +9,7 @@ from drivers.block import Block, Track
 from edge.config import AxisConfig
 from edge.config.settings import GateSettings
 from edge.errors import UsageError
-from edge.pipeline.blindness import StillFrame, band_levels
+from edge.pipeline.blindness import StillFrame
 from edge.pipeline.buffer import ExtractedStroke, SignalBuffer
 from edge.pipeline.coordinates import Coordinates
 from edge.pipeline.frames import FRAME_S, Framer, signals
@@ -185,8 +185,9 @@ class StrokeExtractor:
     def _step(self, buffer: SignalBuffer, frame: Track) -> list[Extracted]:
         ended = buffer.gate.push(frame)
         flaw = self._sensor.check(frame, buffer.framer.bin_size, buffer.gate.moving)
-        began_s, moving = buffer.clock_at(buffer.samples), buffer.gate.moving is not False
-        self.heard.append(PastFrame(began_s, buffer.rate_hz, frame.accel_g, moving, sound=not flaw))
+        if self.heard.maxlen:
+            began_s, moving = buffer.clock_at(buffer.samples), buffer.gate.moving is not False
+            self.heard.append(PastFrame(began_s, buffer.rate_hz, frame.accel_g, moving, not flaw))
         buffer.add(frame, flaw)
         events = [event for gated in ended for event in self._extracted(buffer, gated)]
         buffer.forget()
@@ -194,7 +195,7 @@ class StrokeExtractor:
         if buffer.gate.unmoved and not (flaw or ended) and len(frame.accel_g) == buffer.framer.size:
             assert frame.position_mm is not None
             shows = frame.position_error_mm is None or math.isnan(frame.position_mm[-1])
-            unmoved = StillFrame(band_levels(frame.accel_g, buffer.rate_hz), shows)
+            unmoved = StillFrame(frame.accel_g, buffer.rate_hz, self._sensor.rms_g, shows)
             events.append((buffer.clock_at(buffer.samples), unmoved))
         if condition := self._status.frame(frame, self._sensor.fault, flaw is STARTING):
             events.append((buffer.clock_at(buffer.samples), condition))

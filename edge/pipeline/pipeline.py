@@ -23,6 +23,7 @@ from models.stroke import PooledRapids, Samples
 
 # Axes advance together by at most this, so each still remembers what the others heard.
 STEP_S = 1.0
+_NO_TIME = moment(0)
 
 Now = Callable[[], datetime]
 # What each axis's extractor is to do next.
@@ -32,7 +33,7 @@ Found = list[tuple[AxisPipeline, float, datetime | None, Item]]
 
 
 class Pipeline:
-    def __init__(self, axes: Mapping[str, AxisSetup], now: Now = lambda: moment(0)) -> None:
+    def __init__(self, axes: Mapping[str, AxisSetup], now: Now = lambda: _NO_TIME) -> None:
         """`now` stamps the results. Within a run, only the sample index decides anything."""
         self._now = now
         self._dated: datetime | None = None
@@ -47,7 +48,7 @@ class Pipeline:
 
     @classmethod
     def from_config(
-        cls, config: Config, judges: Mapping[str, Judge], now: Now = lambda: moment(0)
+        cls, config: Config, judges: Mapping[str, Judge], now: Now = lambda: _NO_TIME
     ) -> "Pipeline":
         """Of the axes that have a judge."""
         setups = {n: AxisSetup.from_config(n, config.axes[n], judge) for n, judge in judges.items()}
@@ -170,9 +171,9 @@ def _run_network(batch: Sequence[tuple[AxisPipeline, Samples]]) -> None:
 
 def _in_step(blocks: Sequence[Block]) -> list[Block]:
     """Short blocks, with the sources' backlogs interleaved so that they all end together."""
+    if len(blocks) == 1:
+        return _pieces(blocks[0])
     pieces = [piece for block in blocks for piece in _pieces(block)]
-    if len(pieces) == 1:
-        return pieces
     later_s: dict[frozenset[str], float] = defaultdict(float)
     ends_s = {}
     for number, piece in reversed(list(enumerate(pieces))):

@@ -4,6 +4,8 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import eq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,8 +53,7 @@ STARTING = Flaw(reasons.STARTING, None)
 TOO_QUIET = Flaw(reasons.NO_VIBRATION, None)
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     flaw: Flaw | None
     mean_g: float = math.nan
     rms_g: float = math.nan
@@ -80,7 +81,7 @@ def inspect(accel_g: Samples, range_g: float | None, bin_size: int) -> Level:
         flaw = FLAT if abs(mean) < QUIET_G else STUCK
     elif _is_clipped(accel_g, high, low, range_g):
         flaw = CLIPPED
-    elif rms > 10 * QUIET_G and sum(map(float.__eq__, highs, lows)) > 1:
+    elif rms > 10 * QUIET_G and sum(map(eq, highs, lows)) > 1:
         flaw = STUCK
     return Level(flaw, mean, rms, max(high - mean, mean - low))
 
@@ -127,7 +128,7 @@ class Crackle:
 
     def check(self, accel_g: Samples, rate_hz: float, still: bool) -> bool:
         """Whether the frame is spoilt. While it crackles all are, by spikes too small to tell."""
-        joined_g, self._tail_g = np.append(self._tail_g, accel_g), accel_g[-2 * REACH :]
+        joined_g, self._tail_g = np.concatenate((self._tail_g, accel_g)), accel_g[-2 * REACH :]
         spike, spikes = has_spike(joined_g, rate_hz), self._spikes
         # A cable that crackles only as it bends is silent at rest.
         self._frames += not still or any(at_rest for _, at_rest in spikes)
@@ -151,7 +152,7 @@ class SensorCheck:
         self._fault: Flaw | None = None
         self._crackle = Crackle()
         # Of the last frame that was checked.
-        self.peak_g = math.nan
+        self.rms_g = self.peak_g = math.nan
         self._raised_moving = False
         self._flawed: deque[bool] = deque(maxlen=MEMORY_FRAMES)
         self._means: deque[float] = deque(maxlen=DRIFT_FRAMES + 1)
@@ -167,6 +168,7 @@ class SensorCheck:
         level = inspect(frame.accel_g, frame.range_g, bin_size)
         # Spikes that come close together would pass for a shock.
         self.peak_g = math.nan if self._crackle.raised else level.peak_g
+        self.rms_g = level.rms_g
         self._means.append(level.mean_g)
         flaw = level.flaw or (DRIFTING if self._drifts(level.rms_g) else None)
         quiet = level.rms_g < max(QUIET_G, QUIET_SHARE_OF_RANGE * (frame.range_g or 0))

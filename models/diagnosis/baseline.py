@@ -219,7 +219,7 @@ class Baseline:
         rpms = [sound.rpm for sound in self.sounds]
         return (min(rpms) / REACH, max(rpms) * REACH) if rpms else None
 
-    @property
+    @cached_property
     def longest_profile(self) -> TravelProfile | None:
         """That of the test cycle's full legs."""
         known = (sound.travel_profile for sound in self.sounds if sound.travel_profile)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from models import thresholds as limit
 from models.diagnosis.judgement import Evidence, Profile, Sign, Spectrum
 from models.diagnosis.memory import StrokeMemory
 from models.diagnosis.reading import Reading
-from models.diagnosis.score import odds, widened
+from models.diagnosis.score import widened
 from models.diagnosis.signs import Shown
 from models.features.drift import resonance_shift, shaft_tones_g
 from models.features.envelope import FINER_HZ, LINE_BANDS_HZ, decibels
@@ -187,12 +186,9 @@ def drift(reading: Reading, density: Samples, memory: StrokeMemory) -> dict[str,
     # A tone that the healthy axis all but lacked must grow to matter beside the others.
     usual_g = healthy.tones_g + healthy.tones_g.max() / 4 + 1e-6
     tones = np.max(shaft_tones_g(stroke.accel_g, stroke.rpm) / usual_g)
-    # The best comb of the last days, with no allowance for a healthy axis's own drift.
     days = memory.pools[-1]
-    lines = days.lines() if days.strokes else reading.lines
-    lines = replace(lines, allowed=lines.allowed - np.float32(limit.DEPTHS[0] ** 2))
     measures = {
-        "rising_impacts": float(lines.comb_scores(odds(lines.heights)).max()),
+        "rising_impacts": (days if days.strokes else reading.lines).drifted_score,
         "rising_level": reading.level_rise_db - reading.slack_db,
         "misalignment": 20 * math.log10(tones + 1e-6) - 1.5 * reading.slack_db,
         "preload": 100 * resonance_shift(density, healthy.density),

@@ -123,10 +123,13 @@ def _drawn_by(comb: Comb, lines: Lines, speed: float) -> NDArray[np.bool_]:
         """A row of lines fades with distance, so one that tops those before is not of it."""
         row = power[:, cell(np.abs(start + spacing * np.arange(1, count + 2)))]
         row = np.minimum.accumulate(np.maximum(row[:, :-1], row[:, 1:]), axis=1)
-        step = np.rint((ORDERS - start) / spacing).astype(np.intp)
-        on_row = np.abs(ORDERS - start - spacing * step) < reach
+        span = slice(*ORDERS.searchsorted(sorted((start, start + spacing * (count + 1)))))
+        orders = ORDERS[span] - start
+        step = np.rint(orders / spacing).astype(np.intp)
+        on_row = np.abs(orders - spacing * step) < reach[span]
         [near] = np.nonzero(on_row & (step > 0) & (step <= count))
-        level[:, near] = np.maximum(level[:, near], limit.ROW_SLACK * row[:, step[near] - 1])
+        tops, near = limit.ROW_SLACK * row.take(step[near] - 1, 1), near + span.start
+        level[:, near] = np.maximum(level.take(near, 1), tops)
 
     harmonic = np.rint(ORDERS / comb.order)
     own = (harmonic > 0) & (np.abs(ORDERS - harmonic * comb.order) < reach)

@@ -14,7 +14,9 @@ from scipy import fft
 
 from models.diagnosis.baseline import Baseline
 from models.features.envelope import BANDS_HZ
+from models.features.fourier import fast_length, row_means
 from models.impact_size import Size
+from models.ranks import median
 from models.stroke import PROFILE_BIN_MM, Samples, Stroke
 from models.thresholds import SAME_PLACE_MM
 
@@ -58,19 +60,22 @@ class ImpactMeter:
         bin_hz = stroke.raw_rate_hz / size
         spectrum = fft.rfft(stroke.raw_g - stroke.raw_g.mean(), size)
         bands = [spectrum[int(low / bin_hz) : int(high / bin_hz)] for low, high in self._bands_hz]
-        length = fft.next_fast_len(max(map(len, bands)))
-        shifted = np.array([np.pad(band, (0, length - len(band))) for band in bands])
-        envelopes = fft.ifft(shifted, norm="forward")[:, : length * count // size]
-        steps = envelopes.shape[1]
-        times_s = stroke.time_at(np.linspace(0, stroke.angle[-1], steps))
-        envelopes = envelopes[:, np.rint(times_s * (steps - 1) / stroke.seconds).astype(int)]
-        return np.asarray((envelopes.real**2 + envelopes.imag**2) * np.float32(2 / size**2))
+        length = fast_length(max(map(len, bands)))
+        shifted = np.zeros((len(bands), length), np.complex64)
+        for row, band in zip(shifted, bands, strict=True):
+            row[: len(band)] = band
+        power = np.square(np.abs(fft.ifft(shifted, norm="forward", overwrite_x=True)))
+        # As many steps as transform fast, since the lines are taken with no padding.
+        last = length * count // size - 1
+        times_s = stroke.time_at(np.linspace(0, stroke.angle[-1], fast_length(last)))
+        picks = np.rint(times_s * (last / stroke.seconds)).astype(np.intp)
+        return np.asarray(power.take(picks, axis=1) * np.float32(2 / size**2))
 
     @cached_property
     def _lines(self) -> NDArray[np.complex64]:
         """[band, strikes in the stroke]. Short impacts draw lines as high as their mean power."""
         steps = self._power.shape[1]
-        centred = self._power - self._power.mean(axis=1, keepdims=True)
+        centred = self._power - row_means(self._power)
         return np.asarray(fft.rfft(centred) / steps)
 
     @cached_property
@@ -87,11 +92,13 @@ class ImpactMeter:
         if not lines:
             return None
         own = _power_of(*(np.hstack(each) for each in zip(*lines, strict=True)))
-        whole = float(self._power.mean(axis=1).sum())
-        # With no baseline, the quiet between the impacts stands for the healthy vibration.
-        quiet = float(np.median(self._power, axis=1).sum()) / math.log(2)
-        rest = max(min(whole - own, quiet), whole / 1000)
-        rest = rest if self._healthy is None else float(self._healthy.sum())
+        if self._healthy is None:
+            # The quiet between the impacts stands for the healthy vibration.
+            whole = float(self._power.mean(axis=1).sum())
+            quiet = float(median(self._power).sum()) / math.log(2)
+            rest = max(min(whole - own, quiet), whole / 1000)
+        else:
+            rest = float(self._healthy.sum())
         return Size("lines", math.sqrt(own), _decibels(own / rest) - _PLAIN_DB)
 
     def _line(self, strikes: float) -> tuple[NDArray[np.complex64], Samples]:
@@ -101,7 +108,7 @@ class ImpactMeter:
         around = np.abs(lines[:, off <= max(0.3 * strikes, 16)]) ** 2
         line = lines[:, off <= max(_SMEAR * strikes, _SMEAR_BINS)]
         # Noise power in a bin is exponential, and its median is ln 2 of its mean.
-        floor = np.median(around, axis=1, keepdims=True) / math.log(2)
+        floor = median(around)[:, None] / math.log(2)
         return line, np.broadcast_to(floor, line.shape)
 
     def _of_place(self, span_mm: tuple[float, float]) -> Size | None:

@@ -24,8 +24,8 @@ from models.verdicts import FAULTS
 _EXCERPT_SECONDS = 5
 _EXCERPTS_A_RUN = 4
 _EXCERPTS_A_SPEED = 12
-# The faults that `weakest_fault_db` tries, and how many at each strength.
-_STRENGTHS_DB, _TRIALS = range(-30, 10, 3), 10
+# The faults that `weakest_fault_db` tries, how many at each strength, and how many it may miss.
+_STRENGTHS_DB, _TRIALS, _MISSES = range(-30, 10, 3), 10, 2
 
 
 def commission(strokes: Iterable[Stroke], mechanics: Mechanics) -> Commissioning:
@@ -93,9 +93,9 @@ def weakest_fault_db(judge: Judge, healthy: Sequence[Stroke]) -> int | None:
             mixed = stroke.accel_g + damage * stroke.accel_g.std() * 10 ** (strength_db / 20)
             faulty = replace(stroke, accel_g=mixed, raw_g=mixed, raw_rate_hz=RATE_HZ)
             misses += judge.judge(faulty).verdict not in FAULTS
-            if misses > _TRIALS // 5:
-                return False
-        return True
+            if misses > _MISSES or trial + 1 - misses == _TRIALS - _MISSES:
+                break
+        return misses <= _MISSES
 
     at = bisect_left(_STRENGTHS_DB, True, key=shows)
     return _STRENGTHS_DB[at] if at < len(_STRENGTHS_DB) else None

@@ -18,6 +18,7 @@ from models.features.envelope import decibels
 from models.features.fine_spectrum import FINE_HZ, fine_density
 from models.features.measurement import Measurement
 from models.features.network_inputs import DENSITY_HZ
+from models.ranks import median, quantile
 from models.reasons import Reason
 from models.stroke import PooledRapids, Samples, Stroke
 from models.thresholds import IMPACTS_DB, LEVEL_DB, QUIET_DB
@@ -103,11 +104,11 @@ def _against(
     if count < 2 * _END:
         return None
     # Another speed may be quieter than expected, so only a loss beyond the slack is one.
-    change_db = np.median(now_db - healthy_db, axis=1)[:count] + slack_db
+    change_db = median(now_db - healthy_db)[:count] + slack_db
     bands = min(len(measured.levels.total), len(healthy.total_db))
     # A fast device hears past this spectrum, where a stiff magnet's loss is.
     beyond_db = (measured.levels.total[:bands] - healthy.total_db[:bands])[4:] + slack_db
-    if _lost(change_db) or _on_spring(change_db, np.median(now_db[:count], axis=1), beyond_db):
+    if _lost(change_db) or _on_spring(change_db, median(now_db[:count]), beyond_db):
         return reasons.LOOSE_SENSOR
     if _reshaped(change_db, density, healthy):
         return reasons.FALLEN_SENSOR
@@ -116,7 +117,7 @@ def _against(
     hard = np.max(measured.levels.impacts[:bands] - healthy.impacts_db[:bands]) >= IMPACTS_DB
     rise_db = np.max(measured.levels.lasting[:bands] - healthy.lasting_db[:bands])
     loud = rise_db - slack_db >= LEVEL_DB
-    added = _spread_db(change_db) > _SAME_SHAPE_DB and np.quantile(change_db, 0.2) > -_TAKEN_DB
+    added = _spread_db(change_db) > _SAME_SHAPE_DB and quantile(change_db, 0.2) > -_TAKEN_DB
     if not (hard or (loud and added)) and _notched(stroke, healthy, _HZ[count - 1]):
         return reasons.FALLEN_SENSOR
     return None
@@ -124,13 +125,13 @@ def _against(
 
 def _lost(change_db: Samples) -> bool:
     middle_db, high_db = (change_db[band[: len(change_db)]] for band in (_MIDDLE, _HIGH))
-    tops_db = [np.median(each) for each in (high_db, change_db[-_END:]) if len(each) >= _END]
-    return bool(np.quantile(middle_db, 0.2) <= -_LOST_DB or min(tops_db) <= -_LOST_HIGH_DB)
+    tops_db = [median(each) for each in (high_db, change_db[-_END:]) if len(each) >= _END]
+    return bool(quantile(middle_db, 0.2) <= -_LOST_DB or min(tops_db) <= -_LOST_HIGH_DB)
 
 
 def _reshaped(change_db: Samples, density: Samples, healthy: HealthySound) -> bool:
     middle_db = change_db[_MIDDLE[: len(change_db)]]
-    if np.quantile(middle_db, 0.2) > -_RESHAPED_LOST_DB or _spread_db(middle_db) < _RESHAPED_DB:
+    if quantile(middle_db, 0.2) > -_RESHAPED_LOST_DB or _spread_db(middle_db) < _RESHAPED_DB:
         return False
     # Resonances that have only moved are the axis's own, and give the notice `preload`.
     return abs(resonance_shift(density, healthy.density)) < _MOVED
@@ -152,7 +153,7 @@ def _on_spring(change_db: Samples, now_db: Samples, beyond_db: Samples) -> bool:
     fitted_db = springs_db + gains_db[:, None]
     if loss_db >= _LOSSES_DB[1]:
         # No mounting takes away the sensor's own noise.
-        fitted_db = np.maximum(fitted_db, change_db - (now_db - np.quantile(now_db, 0.1)))
+        fitted_db = np.maximum(fitted_db, change_db - (now_db - quantile(now_db, 0.1)))
     misfits = np.abs(fitted_db - change_db).mean(axis=1) / spread_db
     resonant = (peaks_db >= _RESONANCE_DB) & (springs_db[:, -1] <= peaks_db - _RESONANCE_DB)
     best = misfits.argmin()
@@ -160,7 +161,7 @@ def _on_spring(change_db: Samples, now_db: Samples, beyond_db: Samples) -> bool:
 
 
 def _spread_db(change_db: Samples) -> float:
-    return float(np.abs(change_db - np.median(change_db)).mean())
+    return float(np.abs(change_db - median(change_db)).mean())
 
 
 def _notched(stroke: Stroke, healthy: HealthySound, top_hz: float) -> bool:
@@ -171,7 +172,7 @@ def _notched(stroke: Stroke, healthy: HealthySound, top_hz: float) -> bool:
 
     def notches(level_db: Samples) -> float:
         dips_db = level_db - ndimage.median_filter(level_db, _AROUND_NOTCH, mode="mirror")
-        return float(np.quantile(dips_db, 0.16)) ** 2
+        return float(quantile(dips_db, 0.16)) ** 2
 
     least = _NOTCHED + _NOISE_NOTCHED / stroke.windows
     return notches(now_db - healthy_db) >= least and notches(now_db) - notches(healthy_db) >= least

@@ -5,7 +5,7 @@ Each line that a family predicts adds to its score if it is there, and counts ag
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -18,7 +18,9 @@ from models.stroke import Floats, Samples
 
 Cells = NDArray[np.intp]
 COMB_CELLS, _SLOW_CELLS = int(cell(limit.FASTEST_COMB)), int(cell(limit.SLOW_ORDER))
-_KNOCK_CELLS = np.array([shift(n) for n in limit.KNOCK_HARMONICS])[:, None] + range(_SLOW_CELLS)
+# Each harmonic's shift and its chance.
+_HARMONICS = [(shift(n), chance) for n, chance in enumerate(limit.HARMONICS, 1)]
+_KNOCK_HARMONICS = [(shift(n), limit.KNOCK_CHANCE) for n in limit.KNOCK_HARMONICS]
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,25 @@ class Lines:
 
     def comb_scores(self, line_odds: Samples) -> Samples:
         """The score of a comb with its first line in each cell."""
-        product = np.ones((len(line_odds), COMB_CELLS), np.float32)
-        for harmonic, chance in enumerate(limit.HARMONICS, 1):
-            there = line_odds[:, shift(harmonic) :][:, :COMB_CELLS]
-            product *= 1 - chance + chance * np.minimum(there, self._highest_odds)
-        scores, chance = np.log(product), limit.KNOCK_CHANCE
-        there = np.minimum(line_odds[:, _KNOCK_CELLS], self._highest_odds[:, None, :_SLOW_CELLS])
-        scores[:, :_SLOW_CELLS] += np.log((1 - chance + chance * there).prod(axis=1))
+
+        def score(harmonics: list[tuple[int, float]], cells: int) -> Samples:
+            product = np.ones((len(line_odds), cells), np.float32)
+            for up, chance in harmonics:
+                there = np.minimum(line_odds[:, up : up + cells], self._highest_odds[:, :cells])
+                product *= 1 - chance + chance * there
+            return np.log(product)
+
+        scores = score(_HARMONICS, COMB_CELLS)
+        scores[:, :_SLOW_CELLS] += score(_KNOCK_HARMONICS, _SLOW_CELLS)
         # Lines that run together are no comb.
         scores[:, : cell(limit.RESOLVED * self.spectrum.resolution)] = -np.inf
         return scores
+
+    @property
+    def drifted_score(self) -> float:
+        """Of the best comb, with no allowance for a healthy axis's own drift."""
+        lines = replace(self, allowed=self.allowed - np.float32(limit.DEPTHS[0] ** 2))
+        return float(lines.comb_scores(odds(lines.heights)).max())
 
 
 @dataclass(frozen=True)
@@ -108,7 +119,9 @@ def sideband_scores(line_odds: Samples, family: Family, cells: Cells, resolution
     apart = tuple(each for each in family.sidebands if each[0] > limit.RESOLVED * resolution)
     carriers, lines, chances = _sidebands(family.order, apart)
     # A sideband counts for no more than its carrier.
-    there = np.minimum(line_odds[:, carriers + cells], line_odds[:, (lines + cells).clip(0)])
+    there = np.minimum(
+        *(line_odds.take(each + cells, 1, mode="clip") for each in (carriers, lines))
+    )
     return np.asarray(np.log(1 - chances + chances * there).sum(axis=1))
 
 
@@ -134,7 +147,9 @@ def speed_chances(spectrum: OrderSpectrum, error: float) -> Floats:
 
     It is settled first, since a shaft that may choose its speed takes any comb near a whole order.
     """
-    shifts = np.arange(-shift(1 + error), shift(1 + error) + 1)
+    if not (reach := shift(1 + error)):
+        return np.ones(1)
+    shifts = np.arange(-reach, reach + 1)
     cells = cell([1, 2, 3, 4])[:, None, None] + shifts[:, None] + (-1, 0, 1)
     envelope = (spectrum.power[:, cells] / spectrum.floor[:, cells]).max(axis=0)
     heights = np.array([envelope, spectrum.tones[cells]]).max(axis=-1)
@@ -150,6 +165,14 @@ def rate_scores(family: Family, speeds: Floats, resolution: float) -> tuple[Cell
 
     That is 0 for a bearing that does not slip, at a speed that is known.
     """
+    # The test cycle asks for the same again and again.
+    return _rate_scores(family, tuple(speeds.tolist()), float(f"{resolution:.2g}"))
+
+
+@lru_cache(maxsize=512)
+def _rate_scores(
+    family: Family, speeds: tuple[float, ...], resolution: float
+) -> tuple[Cells, Floats]:
     # A short move's lines are wide, so their order is less sure.
     tolerance = float(np.hypot(family.tolerance, limit.PLACED_TO * resolution / family.order))
     reach = shift(1 + 1.3 * tolerance)

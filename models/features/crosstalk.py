@@ -8,6 +8,7 @@ import soxr
 from scipy import fft
 
 from models.features.envelope import BANDS_HZ
+from models.ranks import median
 from models.stroke import RATE_HZ, Samples, Stroke
 from models.thresholds import AT_REST_DB, NEIGHBOUR_DB
 
@@ -25,6 +26,8 @@ def louder_neighbour(
 
     `neighbours` has what the other axes heard during each of the stroke's pieces.
     """
+    if not any(neighbours):
+        return None
     ratio, own = 10 ** (NEIGHBOUR_DB / 10), 1e-30
     theirs: defaultdict[str, float] = defaultdict(float)
     for move, heard in zip(stroke.pieces, neighbours, strict=False):
@@ -63,4 +66,4 @@ def _impact_power(accel_g: Samples, impacts_hz: float) -> float:
     centre = 2 * impacts_hz * size / RATE_HZ
     line = spectrum[int(centre * (1 - _WITHIN)) : int(centre * (1 + _WITHIN)) + 2]
     around = spectrum[int(centre / 2) : int(centre * 1.5) + 2]
-    return max(0.0, float(line.max() - 3 * np.median(around))) if len(line) else 0.0
+    return max(0.0, float(line.max() - 3 * median(around))) if len(line) else 0.0

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from models.features.envelope import decibels
+from models.features.fourier import row_means
 from models.features.network_inputs import DENSITY_HZ
 from models.stroke import RATE_HZ, Samples
 
@@ -18,7 +19,7 @@ _PEAK_DB = 5.0
 def shaft_tones_g(accel_g: Samples, rpm: float) -> Samples:
     """The RMS at once, twice and three times the shaft's speed."""
     pool = max(1, int(RATE_HZ / (rpm / 60) / 24))
-    slow = accel_g[: len(accel_g) // pool * pool].reshape(-1, pool).mean(axis=1)
+    slow = row_means(accel_g[: len(accel_g) // pool * pool].reshape(-1, pool))[:, 0]
     taper = np.hanning(len(slow))
     power = np.abs(fft.rfft((slow - slow.mean()) * taper)) ** 2 * 2 / len(slow) / (taper @ taper)
     orders = fft.rfftfreq(len(slow), pool / RATE_HZ) * 60 / rpm
@@ -30,8 +31,8 @@ def resonance_shift(density: Samples, healthy_density: Samples) -> float:
     """The share by which the healthy axis's strongest resonances have moved: the largest."""
 
     def shape_db(each: Samples) -> Samples:
-        # The opening takes out the tones, which move with the speed, and their skirts.
-        smooth_db = decibels(ndimage.grey_opening(each, 9))
+        # This takes out the tones, which move with the speed, and their skirts.
+        smooth_db = decibels(ndimage.maximum_filter1d(ndimage.minimum_filter1d(each, 9), 9))
         level_db = np.interp(_HZ, DENSITY_HZ, smooth_db)
         return np.asarray(level_db - ndimage.uniform_filter1d(level_db, 3 * _REACH), np.float32)
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
+from models.features.fourier import fade_ends, row_means
+from models.ranks import median
 from models.stroke import Floats, Samples, Stroke
 
 BIN_HZ = 20.0
@@ -24,9 +26,9 @@ def broadband(density: Samples) -> Samples:
     return smooth + np.float32(_RANGE * density.max() + 1e-20)
 
 
-def whitening(density: Samples, reference: Samples) -> Samples:
-    """Gains that flatten `reference`, and that hold down the tones of `density`."""
-    tones = np.maximum(1, density / (_TONE_LIMIT * broadband(density)))
+def whitening(density: Samples, smooth: Samples, reference: Samples) -> Samples:
+    """Gains that flatten `reference` and hold down the tones. `smooth` is `broadband(density)`."""
+    tones = np.maximum(1, density / (_TONE_LIMIT * smooth))
     return (1 / np.sqrt(reference * tones)).astype(np.float32)
 
 
@@ -67,7 +69,10 @@ def demodulate(stroke: Stroke) -> Envelopes:
     rate_hz, count = stroke.raw_rate_hz, len(stroke.raw_g)
     size = fft.next_fast_len(count, real=True)
     bin_hz = rate_hz / size
-    spectrum = fft.rfft(_faded(stroke.raw_g, round(_FADE_S * rate_hz)), size)
+    # The transform joins the two ends, and a step there would read as an impact.
+    spectrum = fft.rfft(
+        fade_ends(stroke.raw_g - stroke.raw_g.mean(), round(_FADE_S * rate_hz)), size
+    )
     top_hz = min(_USABLE * rate_hz, BANDS_HZ[-1][1])
     bands = [(low, high) for low, high in BANDS_HZ if (low + high) / 2 < top_hz]
     finer = [(low, high) if (low + high) / 2 < top_hz else (0, 0) for low, high in FINER_HZ]
@@ -75,9 +80,9 @@ def demodulate(stroke: Stroke) -> Envelopes:
     group = max(1, round(BIN_HZ / bin_hz))
     spectrum = spectrum[: min(len(spectrum) // group, int(top_hz / bin_hz) // group + 1) * group]
     power = spectrum.real**2 + spectrum.imag**2
-    density = power.reshape(-1, group).mean(axis=1) * (2 / (rate_hz * count))
+    density = np.einsum("gb->g", power.reshape(-1, group)) * (2 / (group * rate_hz * count))
     smooth = broadband(density)
-    white = spectrum * np.repeat(whitening(density, smooth), group)
+    white = spectrum * np.repeat(whitening(density, smooth, smooth), group)
 
     # Shifting a band down to 0 Hz gives its envelope at a low rate from one short transform.
     widest_hz = max(high - low for low, high in [BANDS_HZ[0], *bands])
@@ -90,10 +95,10 @@ def demodulate(stroke: Stroke) -> Envelopes:
     amplitude = np.abs(fft.ifft(shifted, overwrite_x=True)[:, : length * count // size])
     # In a band that a filter has emptied, even the faded ends ring like impacts.
     end = min(round(2 * _FADE_S * length * bin_hz), amplitude.shape[1] // 4)
-    most = _MOST_AT_ENDS * amplitude[:, end:-end].mean(axis=1, keepdims=True)
+    most = _MOST_AT_ENDS * row_means(amplitude[:, end:-end])
     for ends in (amplitude[:, :end], amplitude[:, -end:]):
         np.minimum(ends, most, out=ends)
-    amplitude *= 1 / (amplitude.mean(axis=1, keepdims=True) + np.float32(1e-30))
+    amplitude *= 1 / (row_means(amplitude) + np.float32(1e-30))
     amplitude += np.float32(1e-6)
     groups = [slice(band.start // group, band.stop // group) for band in in_bands[len(finer) :]]
     return Envelopes(
@@ -103,15 +108,6 @@ def demodulate(stroke: Stroke) -> Envelopes:
         power=power,
         bin_hz=bin_hz,
     )
-
-
-def _faded(samples: Samples, fade: int) -> Samples:
-    """The transform joins the two ends, and a step there would read as an impact."""
-    faded: Samples = samples - samples.mean()
-    ramp = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)) ** 2
-    faded[:fade] *= ramp
-    faded[-fade:] *= ramp[::-1]
-    return faded
 
 
 @dataclass(frozen=True)
@@ -133,9 +129,10 @@ def measure_levels(envelopes: Envelopes, stroke: Stroke) -> Levels:
         len(amplitude), slices, -1
     )
     power = np.einsum("bst,bst->bs", sliced, sliced) / sliced.shape[2]
+    mean = np.einsum("bst->bs", sliced) / sliced.shape[2]
     # Noise has a Rayleigh envelope, whose mean square is 4/π of its squared mean.
-    impacts = np.median(power / sliced.mean(axis=2) ** 2, axis=1) * np.pi / 4
-    lasting = envelopes.broadband_density * np.median(power, axis=1) / power.mean(axis=1)
+    impacts = median(power / mean**2) * np.pi / 4
+    lasting = envelopes.broadband_density * median(power) / power.mean(axis=1)
     return Levels(decibels(envelopes.density), decibels(lasting), decibels(impacts))
 
 

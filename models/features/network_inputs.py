@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
 from models.features.envelope import BANDS_HZ, broadband, whitening
+from models.features.fourier import fast_length, mean_power, row_means
 from models.physics.bearing import Orders
 from models.stroke import RATE_HZ, STEP, WINDOW, Floats, PooledRapids, Samples, Stroke
 
@@ -27,23 +28,22 @@ _IN_BAND = (BANDS_HZ[0][0] < DENSITY_HZ) & (BANDS_HZ[0][1] > DENSITY_HZ)
 
 
 def spectral_density(accel_g: Samples) -> Samples:
-    frames = sliding_window_view(accel_g, _FRAME)[:: _FRAME // 2]
-    spectra = fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _HANN)
-    density: Samples = (spectra.real**2 + spectra.imag**2).mean(axis=0)
-    return density
+    return mean_power(accel_g, _HANN, _FRAME // 2)
 
 
 def input_gains(density: Samples, healthy_density: Samples | None) -> Samples:
     """Whitening against the healthy axis leaves whatever is new standing out."""
-    reference = broadband(density if healthy_density is None else healthy_density)
-    return np.asarray(whitening(density, reference) * _IN_BAND, np.float32)
+    smooth = broadband(density)
+    reference = smooth if healthy_density is None else broadband(healthy_density)
+    return np.asarray(whitening(density, smooth, reference) * _IN_BAND, np.float32)
 
 
 def input_envelope(accel_g: Samples, gains: Samples) -> Samples:
     """At half the rate, which the band fits into."""
-    size = 2 * fft.next_fast_len((len(accel_g) + 1) // 2)
+    size = fast_length(len(accel_g), _FRAME)
     spectrum = fft.rfft(accel_g - accel_g.mean(), size)[: size // 2]
-    spectrum *= np.interp(np.arange(size // 2) * (_FRAME / size), range(len(gains)), gains)
+    between = np.arange(size // _FRAME, dtype=np.float32) * (_FRAME / size)
+    spectrum *= (gains[:-1, None] + np.diff(gains)[:, None] * between).ravel()
     envelope: Samples = np.abs(fft.ifft(spectrum, overwrite_x=True)[: len(accel_g) // 2])
     return envelope
 
@@ -62,16 +62,17 @@ def envelope_inputs(envelope: Samples, passes: Floats) -> Samples:
     """`passes` is how many balls have passed, at even times from the first sample to the last."""
     marks = np.arange(int(passes[-1] * SAMPLES_A_PASS) + 1) / SAMPLES_A_PASS
     edges = np.interp(marks, passes, np.linspace(0, len(envelope), len(passes)))
-    sums = np.append(0, envelope.cumsum(dtype=np.float64))
-    points = np.diff(np.interp(edges, np.arange(len(sums)), sums)) / np.diff(edges)
+    within = np.minimum(edges.astype(np.intp), len(envelope) - 1)
+    sums = envelope.cumsum(dtype=np.float64)[within] - (within + 1 - edges) * envelope[within]
+    points = np.diff(sums) / np.diff(edges)
     length = min(WINDOW, len(points))
     # As few as cover it. More overlap costs time, and changes next to no verdict.
     count = math.ceil(len(points) / WINDOW)
     starts = np.linspace(0, len(points) - length, count).astype(int)
-    parts = sliding_window_view(points.astype(np.float32), length)[starts]
+    parts = np.array([points[start : start + length] for start in starts], np.float32)
     inputs = np.zeros((count, WINDOW), np.float32)
     # The logarithm keeps one violent impact from drowning the small ones.
-    squashed = 2 * np.log(0.3 + parts * (0.7 / (parts.mean(axis=1, keepdims=True) + 1e-20)))
+    squashed = 2 * np.log(0.3 + parts * (0.7 / (row_means(parts) + 1e-20)))
     inputs[:, (WINDOW - length) // 2 :][:, :length] = squashed
     return inputs
 

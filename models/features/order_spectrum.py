@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
 from models.features.envelope import Envelopes
+from models.features.fourier import fade_ends, row_means
 from models.stroke import Floats, Samples, Stroke
 
 CELL = 0.0025  # each cell is this share above the last
@@ -75,18 +76,14 @@ class AngleEnvelope:
 
     @staticmethod
     def _usual(amplitude: Samples, move: Stroke) -> Samples:
-        return np.asarray(amplitude.mean(axis=1, keepdims=True))
+        return row_means(amplitude)
 
     def spectrum(self) -> tuple[Samples, Samples]:
         """The power and the floor of an `OrderSpectrum`."""
         count = self.depth.shape[1]
         fade = count // self.FADE_PARTS
-        ramp = np.sin(np.linspace(0, np.pi / 2, fade, dtype=np.float32)) ** 2
-        depth = self.depth.copy()
-        depth[:, :fade] *= ramp
-        depth[:, -fade:] *= ramp[::-1]
         size = fft.next_fast_len(2 * count, real=True)
-        spectrum = fft.rfft(depth, size)
+        spectrum = fft.rfft(fade_ends(self.depth.copy(), fade), size)
         power = (spectrum.real**2 + spectrum.imag**2) * np.float32((2 / (count - fade)) ** 2)
         lines, floor = _on_cells(power, self.move.turns * size / count)
         # A cell that spans several lines' widths has the highest of their noise. Without that
@@ -138,6 +135,7 @@ def _on_cells(power: Samples, bins_an_order: float) -> tuple[Samples, Samples]:
         stretch = np.sort(power[:, low : high : 1 + (high - low) // 256], axis=1)
         medians.append(stretch[:, stretch.shape[1] // 2])
     centres = (np.array(edges[1:]) + edges[:-1]) / 2 / bins_an_order
-    floor = [np.interp(ORDERS, centres, row) for row in np.transpose(medians)]
+    shares = np.interp(ORDERS, centres, np.arange(len(centres))).astype(np.float32)
+    shares = np.maximum(0, 1 - np.abs(shares - np.arange(len(centres), dtype=np.float32)[:, None]))
     # Noise power in a bin is exponential, and its median is ln 2 of its mean.
-    return lines, np.array(floor, np.float32) / np.float32(math.log(2)) + np.float32(1e-12)
+    return lines, (np.array(medians, np.float32).T / math.log(2) + 1e-12) @ shares

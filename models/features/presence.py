@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.features.order_spectrum import AngleEnvelope, cell
+from models.ranks import median
 from models.stroke import Floats, Samples, Travel
 
 _HARMONICS = np.array([1.0, 2.0, 3.0])
@@ -17,9 +18,9 @@ _SPREADS = 5.0
 
 def _power(depth: Samples, cycles: Floats) -> Floats:
     """Of the comb along the last axis, with `cycles` counting its periods."""
-    turn = np.exp(-2j * np.pi * (cycles % 1).astype(np.float32))
-    lines = [(depth * phase).mean(axis=-1) for phase in (turn, turn**2, turn**3)]
-    return np.asarray(4 * (np.abs(lines) ** 2).sum(axis=0), float)
+    angles = np.multiply.outer(2 * np.pi * _HARMONICS, cycles % 1).astype(np.float32)
+    parts = np.einsum("...t,h...t->h...", depth, np.concatenate([np.cos(angles), np.sin(angles)]))
+    return np.asarray(4 * np.square(parts / depth.shape[-1]).sum(axis=0), float)
 
 
 def worn_stretch(
@@ -50,7 +51,7 @@ def worn_stretch(
     if table.shape[1] < 4:
         return None
     lows, highs, power, noise = table[:, np.argsort(table[0] + table[1])]
-    usual, count = float(np.median(noise)), len(power)
+    usual, count = float(median(noise)), len(power)
     power = power - usual - healthy[band, cells].sum()
     sums = np.append(0, np.sqrt(power.clip(min=0)).cumsum())
     first, stop = np.triu_indices(count + 1, 1)
@@ -61,7 +62,7 @@ def worn_stretch(
     outside = np.append(power[:a], power[b:])
     if len(outside) < max(2, _LEAST_OUTSIDE * count):
         return None
-    there, gone = float(np.median(power[a:b])), float(np.median(outside))
+    there, gone = float(median(power[a:b])), float(median(outside))
     # How much the outside would scatter, were the impacts there as well.
     spread = np.sqrt((2 * max(there, 0) * usual + usual**2) / len(_HARMONICS) / len(outside))
     if gone > _GONE * there or there - gone < _SPREADS * spread:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from models.features.envelope import Envelopes, decibels
+from models.ranks import median
 from models.stroke import PROFILE_BIN_MM, RATE_HZ, LoudPlace, Samples, Stroke, Travel
 from models.thresholds import PLACE_DB, PLACE_SHARE, PLACE_SPREADS
 
@@ -32,7 +33,8 @@ class TravelProfile:
 
     @property
     def travel(self) -> Travel:
-        return Travel(float(self.centres_mm[0]), float(self.centres_mm[-1]))
+        low_mm = (self.first_bin + 0.5) * PROFILE_BIN_MM
+        return Travel(low_mm, low_mm + (self.level_db.shape[1] - 1) * PROFILE_BIN_MM)
 
     def at(self, bins: NDArray[np.intp], fill: float) -> Samples:
         inside = (bins >= self.first_bin) & (bins <= self.bins[-1])
@@ -61,7 +63,7 @@ def measure_profile(envelopes: Envelopes, stroke: Stroke) -> TravelProfile | Non
     # Summing over one turn evens out the bearing's own impacts.
     lead_mm = abs(stroke.position_mm[-1] - stroke.position_mm[0]) / stroke.seconds * 60 / stroke.rpm
     turn = int(lead_mm / PROFILE_BIN_MM + 0.5) | 1
-    starts = np.flatnonzero(np.diff(bins, prepend=-1))
+    starts = np.append(0, np.flatnonzero(bins[1:] != bins[:-1]) + 1)
     runs = (
         np.diff(starts, append=len(bins)),
         *np.add.reduceat(envelopes.amplitude**2, starts, axis=1),
@@ -69,7 +71,7 @@ def measure_profile(envelopes: Envelopes, stroke: Stroke) -> TravelProfile | Non
     sums = np.array([np.bincount(bins[starts], row) for row in runs])
     sums = ndimage.uniform_filter1d(sums, turn, mode="constant")
     level_db = decibels(np.maximum(sums[1:], 0) / np.maximum(sums[0], 1e-9))
-    return TravelProfile(first, level_db - np.median(level_db, axis=1, keepdims=True))
+    return TravelProfile(first, level_db - median(level_db)[:, None])
 
 
 def find_loud_places(
@@ -77,7 +79,7 @@ def find_loud_places(
 ) -> list[LoudPlace]:
     """Those that are louder than the rest of the stroke, worst first."""
     level_db = profile.level_db
-    spread = 1.5 * np.median(np.abs(level_db), axis=1, keepdims=True)
+    spread = 1.5 * median(np.abs(level_db))[:, None]
     excess = level_db - np.maximum(PLACE_DB, PLACE_SPREADS * spread)
     loud = excess.max(axis=0) > 0
     if not 0 < loud.mean() <= PLACE_SHARE:

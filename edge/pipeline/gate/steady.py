@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from models.ranks import quantile
 from models.stroke import Floats
 
 # The first and last bin of a stretch.
@@ -68,7 +69,7 @@ def _scatter(times: Floats, travel_mm: Floats) -> float:
     waits = times[1:] - times[:-1]
     speeds = (travel_mm[1:] - travel_mm[:-1]) / waits
     bends = speeds[1:] - speeds[:-1]
-    return 0.6 * _quantile(np.abs(bends[1:] - bends[:-1]) * waits[1:-1], 0.75)
+    return 0.6 * float(quantile(np.abs(bends[1:] - bends[:-1]) * waits[1:-1], 0.75))
 
 
 def steady_spans(
@@ -131,7 +132,7 @@ def _without_ramps(travel: Floats, start: int, stop: int, noise_mm: float) -> Sp
     bins = np.arange(len(travel)) - (start + stop - 1) / 2
     core, times = travel[start:stop], bins[start:stop]
     lag = np.abs(travel - (core.mean() + bins * (times.dot(core) / times.dot(times))))
-    visible = max(2 * _quantile(lag[start:stop], 0.8), 1.5 * noise_mm, MIN_LAG_MM)
+    visible = max(2 * quantile(lag[start:stop], 0.8), 1.5 * noise_mm, MIN_LAG_MM)
     middle = (start + stop) // 2
     return (
         middle - _ramp_begins(lag[middle::-1], middle - start, visible),
@@ -243,9 +244,3 @@ def stretches(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.int
     padded = np.concatenate(([False], mask, [False]))
     edges = np.flatnonzero(padded[1:] != padded[:-1])
     return edges[::2], edges[1::2]
-
-
-def _quantile(values: Floats, share: float) -> float:
-    """Ten times as fast as numpy's own, which matters at these small sizes."""
-    rank = int(share * len(values))
-    return float(np.partition(values, rank)[rank])
