@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from edge.condition import words
-from edge.condition.clocks import Calendar
+from edge.condition.clocks import DAY_S, Calendar
 from edge.condition.summary import Concern
 from edge.console.log import joined
 from edge.subscriber.heard import excerpt
@@ -77,7 +77,7 @@ def _details(shown: ShownAxis, now: Now) -> Iterator[str]:
 
 
 def _age(seconds: float) -> str:
-    for unit, size in (("d", 86_400), ("h", 3_600), ("m", 60)):
+    for unit, size in (("d", DAY_S), ("h", 3_600), ("m", 60)):
         if seconds >= 2 * size:
             return f"{seconds // size:.0f}{unit}"
     return f"{max(0, seconds):.0f}s"

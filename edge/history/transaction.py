@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from edge.condition.clocks import DAY_S
 from edge.history.records import AxisRecord
 from edge.history.trend import COLUMNS, TrendPoint, merge, to_row
 from edge.messages import EventMessage, StrokeMessage
@@ -15,7 +16,7 @@ _MARKS = ", ".join("?" * len(COLUMNS.split(",")))
 # Rows deleted in one transaction, so that an event never waits long behind the thinning.
 _THIN_ROWS = 200
 # A longer time with no stroke may be a clock that has jumped, and ages nothing.
-_PAUSE_S = 3 * 86_400
+_PAUSE_S = 3 * DAY_S
 
 
 class StrokeEntry(NamedTuple):

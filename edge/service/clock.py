@@ -4,9 +4,9 @@ import time
 from datetime import datetime
 from pathlib import Path
 
+from edge.condition.clocks import DAY_S
 from edge.text import moment
 
-DAY_S = 86_400
 # 2025, before which feedmon did not exist.
 _EARLIEST_S = 1_735_689_600
 _BEHIND_S = 300.0

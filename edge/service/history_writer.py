@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from edge.condition.clocks import DAY_S
 from edge.config.settings import HistorySettings
 from edge.history.captures import Capture, CaptureStore
 from edge.history.earlier import keep_stroke
@@ -71,7 +72,7 @@ class HistoryWriter(threading.Thread):
         super().__init__(name="history", daemon=True)
         quota_bytes = settings.quota_mb * 1e6
         self._folder = folder
-        self._stroke_s = settings.stroke_days * 86_400
+        self._stroke_s = settings.stroke_days * DAY_S
         self._store = Store(folder, quota_bytes * DATABASE_SHARE, self._set_aside)
         self._captures = CaptureStore(folder, quota_bytes * CAPTURES_SHARE)
         self._earlier_bytes = quota_bytes * EARLIER_SHARE

@@ -8,10 +8,8 @@ from torch import Tensor, nn
 
 from models.errors import ModelError
 from models.features.network_inputs import FLOOR
-from models.inference.fold import fold
-from models.inference.script import compiling
+from models.inference.script import compiling, folded
 from models.modelfile import Model
-from models.networks.build import to_module
 
 # The metadata's name: an extra file in TorchScript, a metadata property in ONNX.
 METADATA = "feedmon.json"
@@ -32,7 +30,7 @@ class _Standalone(nn.Module):
         super().__init__()
         raw = model.info.preprocessing == "standardize"
         self.prepare = _Standardize() if raw else nn.Identity()
-        self.network = fold(to_module(model))
+        self.network = folded(model)
         self.window = model.info.window
 
     def forward(self, windows: Tensor) -> Tensor:

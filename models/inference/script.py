@@ -49,8 +49,12 @@ def running() -> Iterator[None]:
         yield
 
 
+def folded(model: Model) -> nn.Module:
+    return fold(to_module(model)).requires_grad_(False)
+
+
 def inference_form(model: Model, device: str = "cpu") -> nn.Module:
-    network = fold(to_module(model)).requires_grad_(False).to(device)
+    network = folded(model).to(device)
     if not msfn.fits(model.info):
         return WithFeatures(network).eval()
     with torch.device(device):

@@ -6,8 +6,7 @@ import torch
 from torch import nn
 
 from models.inference.export import module_to_onnx
-from models.inference.fold import fold
-from models.inference.script import WithFeatures, compiling, running, traced
+from models.inference.script import WithFeatures, compiling, folded, running, traced
 from models.modelfile import Model
 from models.networks.build import to_module
 from models.stroke import Samples
@@ -35,8 +34,7 @@ def eager(model: Model) -> Runner:
 def torchscript_folded(model: Model) -> Runner:
     """What feedmon would run without its hand-written form."""
     with compiling():
-        form = WithFeatures(fold(to_module(model)).requires_grad_(False)).eval()
-        script = traced(form, model.info.window)
+        script = traced(WithFeatures(folded(model)).eval(), model.info.window)
 
     def run(windows: Samples) -> Samples:
         with running():
@@ -80,4 +78,4 @@ def onnx_runtime(model: Model) -> Runner:
 
 def onnx_runtime_folded(model: Model) -> Runner:
     """What `feedmon export --format onnx` gives."""
-    return _session(fold(to_module(model)), model.info.window)
+    return _session(folded(model), model.info.window)

@@ -269,12 +269,7 @@ class Aligner:
                 off_s = max(shortest_s - paused_s, paused_s - longest_s, 0)
                 on_time = likelihood(off_s, deviation_s, longest_s - shortest_s)
                 waited = _pause_fit(old, pause, on_time, paused_s - longest_s, broken, loud_s)
-                # A hold breaks a move in two, and a gap or a rapid may add a sound.
-                due = pause.steps + (pause.steps and not waited.as_expected) + broken
-                extra = max(0, moves_since(old.sound) - due - bool(pause.slack_s))
-                waited = waited._replace(
-                    likelihood=waited.likelihood * _EXTRA_MOVE ** min(extra, 9)
-                )
+                waited = _with_moves(waited, pause, moves_since(old.sound), broken)
                 least = max(_WORST, old.score + 1.5 * _WORST)
                 if (
                     waited.as_expected
@@ -350,6 +345,13 @@ def _pause_fit(
     now_and_then = missed or feed_of(old.program.steps[pause.to]) in old.silent
     chance = max(on_time + held, 1e-30) * (_ODD_SOUND if silent or unfitted or now_and_then else 1)
     return Fit(chance, on_time > held, busy)
+
+
+def _with_moves(fit: Fit, pause: Pause, moves: int, broken: bool) -> Fit:
+    """Less likely for each move that was heard in the pause and that the program lacks."""
+    # A hold breaks a move in two, and a gap or a rapid may add a sound.
+    due = pause.steps + (pause.steps and not fit.as_expected) + broken + bool(pause.slack_s)
+    return fit._replace(likelihood=fit.likelihood * _EXTRA_MOVE ** min(max(0, moves - due), 9))
 
 
 def _move_fit(old: Alignment, step: Step, sound: Sound) -> Fit:
