@@ -31,10 +31,7 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
         healthy_too = comb.of_rival or (comb.slow and not comb.fits)
         least = limit.RIVAL if healthy_too else limit.DAMAGE
         if hard := next((each.comb for each in found if each.comb and _strikes(each)), None):
-            # At a rate that fits nothing, or at a harmonic, it is as likely to be left over.
-            harmonic = comb.order / hard.order
-            stray = not comb.fits or (hard.slow and abs(round(harmonic) / harmonic - 1) <= LOCKED)
-            least += limit.AFTER_STRONGER * hard.score * (3 if stray else 1)
+            least += limit.AFTER_STRONGER * hard.score * (3 if _may_be_left_over(comb, hard) else 1)
         if comb.score >= least:
             found.append(Shown(_sign(comb, reading, memory), comb.score - least, comb))
     fast = [each for each in found if each.comb and not (each.comb.slow or each.comb.of_rival)]
@@ -49,6 +46,15 @@ def comb_signs(combs: list[Comb], reading: Reading, memory: StrokeMemory) -> lis
         (each.sign.component, each.sign.part, each.sign.candidates): each for each in found[::-1]
     }
     return [each for each in found if each in first.values()]
+
+
+def _may_be_left_over(comb: Comb, stronger: Comb) -> bool:
+    """As a harmonic of a slow comb, or at a rate that fits nothing."""
+    harmonic = comb.order / stronger.order
+    if stronger.slow and abs(round(harmonic) / harmonic - 1) <= LOCKED:
+        return True
+    # A race's impacts swell with the shaft or the cage, and that swell may outscore them.
+    return not comb.fits and (comb.slow or not stronger.slow)
 
 
 def _strikes(shown: Shown) -> bool:

@@ -86,16 +86,33 @@ def test_with_no_bearing_real_faults_are_refused_and_healthy_bearings_learnt(dat
         assert surveyed(read(*read_manifest(data / name / "manifest.csv")[:11]), None).finish()
 
 
-@pytest.mark.parametrize("gain_db", [0, -9])
-def test_faint_impacts_are_named_beside_their_own_clearer_swell(data, judge_of, gain_db):
+def faint_hit(data, name, gain_db):
+    """That fault in the second half of its speed's healthy run, and the first half."""
     recordings = {each.path.stem: each for each in read_manifest(data / "hit" / "manifest.csv")}
-    [healthy] = [each for each in recordings.values() if (each.label, each.rpm) == ("healthy", 600)]
-    [running], [fault] = read(replace(healthy, start_s=2.5)), read(recordings["IR8_600"])
+    rpm = recordings[name].rpm
+    [healthy] = [each for each in recordings.values() if (each.label, each.rpm) == ("healthy", rpm)]
+    [running], [fault] = read(replace(healthy, start_s=2.5)), read(recordings[name])
     added = fault.raw_g[: len(running.raw_g)]
     added = added * running.raw_g.std() / added.std() * 10 ** (gain_db / 20)
-    block = Block(0, running.raw_rate_hz, {"x": Track(running.raw_g + added)}, rpm=600)
-    judge = judge_of(BEARING, [replace(healthy, end_s=2.5)])
-    assert verdicts(judge, strokes_in([block])) == ["inner_race"]
+    block = Block(0, running.raw_rate_hz, {"x": Track(running.raw_g + added)}, rpm=rpm)
+    return strokes_in([block]), [replace(healthy, end_s=2.5)]
+
+
+@pytest.mark.parametrize("gain_db", [0, -9])
+def test_faint_impacts_are_named_beside_their_own_clearer_swell(data, judge_of, gain_db):
+    strokes, healthy = faint_hit(data, "IR8_600", gain_db)
+    assert verdicts(judge_of(BEARING, healthy), strokes) == ["inner_race"]
+
+
+@pytest.mark.parametrize(
+    ("name", "gain_db"), [("IR8_600", 0), ("IR8_1200", -10), ("OR5_1200", -4), ("OR5_1200", 2)]
+)
+def test_the_swell_of_an_undescribed_bearing_is_not_blamed_on_another_component(
+    data, judge_of, name, gain_db
+):
+    [stroke], healthy = faint_hit(data, name, gain_db)
+    [sign] = judge_of(None, healthy).judge(stroke).signs
+    assert "bearing" in sign.candidates
 
 
 @pytest.mark.parametrize("name", ["pump_x", "pump_z"])
