@@ -188,7 +188,7 @@ def drift(reading: Reading, density: Samples, memory: StrokeMemory) -> dict[str,
     tones = np.max(shaft_tones_g(stroke.accel_g, stroke.rpm) / usual_g)
     days = memory.pools[-1]
     measures = {
-        "rising_impacts": (days if days.strokes else reading.lines).drifted_score,
+        "rising_impacts": (days.lines() if days.strokes else reading.lines).drifted_score,
         "rising_level": reading.level_rise_db - reading.slack_db,
         "misalignment": 20 * math.log10(tones + 1e-6) - 1.5 * reading.slack_db,
         "preload": 100 * resonance_shift(density, healthy.density),

@@ -26,7 +26,6 @@ class Pool:
     _variance: Samples | float = 0.0
     _newest: OrderSpectrum | None = None
     _network: Mapping[Family, float] = field(default_factory=dict)
-    _drifted: float | None = None
 
     def add(self, lines: Lines, learnt_strokes: int, network: Mapping[Family, float]) -> None:
         """A line that was lost in the noise of the baseline's few strokes is not new."""
@@ -45,8 +44,6 @@ class Pool:
         self._sums = [kept * old + weight * new for old, new in zip(sums, terms, strict=True)]
         self._variance = kept**2 * self._variance + np.square(weight * spectrum.floor)
         self._newest, self.strokes = spectrum, self.strokes + 1
-        if self.is_due or self.strokes < FEWEST_POOLED:
-            self._drifted = None
         share, heard = 1 / min(self.strokes, self.memory), self._network
         self._network = {f: heard.get(f, 0) * (1 - share) + network[f] * share for f in network}
 
@@ -65,13 +62,6 @@ class Pool:
         power = np.maximum(over + scatter, scatter / 10)
         spectrum = OrderSpectrum(power, scatter, self._newest.tones, self._newest.resolution)
         return Lines(spectrum, healthy, allowed)
-
-    @property
-    def drifted_score(self) -> float:
-        """As of the last look. See `Lines.drifted_score`."""
-        if self._drifted is None:
-            self._drifted = self.lines().drifted_score
-        return self._drifted
 
     @property
     def network(self) -> dict[Family, float]:
