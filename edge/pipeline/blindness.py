@@ -105,12 +105,10 @@ class MotionCheck:
 
     def add(self, frame: StillFrame, running: RunningSound) -> bool:
         """Whether enough moves in a row have been heard."""
-        over_db = _if_loud(frame, running)
-        loud = over_db is not None
-        if over_db is not None:
+        if (over_db := _if_loud(frame, running)) is not None:
             self._burst.append(over_db)
         seconds = len(self._burst) * FRAME_S
-        if self._burst and (not loud or seconds > 2 * running.seconds):
+        if self._burst and (over_db is None or seconds > 2 * running.seconds):
             mean_db = decibels((10 ** (np.array(self._burst) / 10)).mean(axis=0))
             level_db, self._burst = mean_db.mean(), []
             alike = np.abs(mean_db - level_db).mean() <= _SAME_SOUND_DB and level_db <= _WARM_DB

@@ -66,7 +66,7 @@ def envelope_inputs(envelope: Samples, passes: Floats) -> Samples:
     sums = envelope.cumsum(dtype=np.float64)[within] - (within + 1 - edges) * envelope[within]
     points = np.diff(sums) / np.diff(edges)
     length = min(WINDOW, len(points))
-    # As few as cover it. More overlap costs time, and changes next to no verdict.
+    # As few as cover it. More change next to no verdict, and fewer make the network err on sweeps.
     count = math.ceil(len(points) / WINDOW)
     starts = np.linspace(0, len(points) - length, count).astype(int)
     parts = np.array([points[start : start + length] for start in starts], np.float32)
