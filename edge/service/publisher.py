@@ -31,7 +31,7 @@ from edge.service.history_writer import MAX_HELD, Work
 from edge.text import timestamp
 from models import reasons
 from models.diagnosis.judge import Judge
-from models.stroke import Direction, Stroke
+from models.stroke import Direction
 from models.verdicts import FAULTS
 
 log = logging.getLogger("feedmon")
@@ -72,9 +72,9 @@ class AxisPublisher:
         # Events that may yet have to be numbered anew.
         self._unchecked: deque[EventMessage] = deque(maxlen=MAX_HELD)
         self._raise_after = config.axes[pipeline.name].debounce.raise_after
-        # An alarm's capture that lacks strokes from before a restart, and its last stroke.
-        self._short_capture: tuple[Capture, Stroke] | None = None
-        self._last_stroke: Stroke | None = None
+        # An alarm's capture that lacks strokes from before a restart, and their direction.
+        self._short_capture: tuple[Capture, Direction | None] | None = None
+        self._direction: Direction | None = None
         # The last stroke's captures by finding, for the other events that it causes.
         self._captured: dict[str, str] = {}
         self._latest: dict[Direction | None, Latest] = {}
@@ -149,7 +149,7 @@ class AxisPublisher:
         message = stroke_message(self._sender.machine, self._kind, judged)
         point = stroke_point(judged.time.timestamp(), judged)
         work.transaction.strokes.append(StrokeEntry(self.name, point, message))
-        self._save_due, self._last_stroke, self._captured = 0.0, judged.stroke, {}
+        self._save_due, self._direction, self._captured = 0.0, judged.stroke.direction, {}
         if verdict != "unknown" or judged.judgement.obstacle == "baseline":
             self._changed |= verdict != "unknown" and self.state.last_judged is None
             self._latest[judged.stroke.direction] = Latest.of(point.time, judged, message)
@@ -158,8 +158,8 @@ class AxisPublisher:
             path = capture_path(self.name, judged.time, self._alarm.seq, REFERENCE)
             work.captures.append(Capture(self.name, path, [judged.move], self._kind == "sim"))
         if verdict in FAULTS and self._short_capture:
-            capture, raised_by = self._short_capture
-            if raised_by.direction == judged.stroke.direction:
+            capture, direction = self._short_capture
+            if direction == self._direction:
                 self._capture(capture.path, [*capture.moves, judged.move], work)
         return message
 
@@ -260,7 +260,7 @@ class AxisPublisher:
         """Later strokes make up for missing ones, so that a replay raises the alarm again."""
         work.captures.append(capture := Capture(self.name, path, moves, self._kind == "sim"))
         short = len(moves) < self._raise_after
-        self._short_capture = (capture, self._last_stroke) if short and self._last_stroke else None
+        self._short_capture = (capture, self._direction) if short else None
 
     def _public(self) -> dict[str, Any]:
         sisters = compare(self._alarm.level_g, self._sisters_g(self.name, is_live(self._kind)))
