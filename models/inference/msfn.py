@@ -21,6 +21,28 @@ def fits(info: ModelInfo) -> bool:
     return plain and info.window % (32 * TILE) == 0 and info.window <= 4096
 
 
+def _transposed(weight: Tensor) -> Tensor:
+    """Left as a view, it makes cuBLAS take two kernels for a small product."""
+    return weight.flatten(1).t().contiguous()
+
+
+class Excitations(nn.Module):
+    """One layer of all the groups' excitations, as a product for each window.
+
+    cuBLAS does those in half the time of one product for the batch.
+    """
+
+    def __init__(self, layers: list[nn.Linear], gain: float = 1.0) -> None:
+        super().__init__()
+        self.weights = gain * torch.stack([_transposed(each.weight) for each in layers])[:, None]
+        self.biases = torch.stack([each.bias for each in layers])[:, None, None]
+
+    def forward(self, batch: int) -> tuple[list[Tensor], list[Tensor]]:
+        """Each group's weights, and its outputs, which start as the biases."""
+        weights = self.weights.expand(-1, batch, -1, -1)
+        return list(weights.unbind()), list(self.biases.repeat(1, batch, 1, 1).unbind())
+
+
 class MSE(nn.Module):
     """The chain of groups has most of the network's operations, so each step does several jobs.
 
@@ -30,24 +52,17 @@ class MSE(nn.Module):
     def __init__(self, block: Any, length: int) -> None:
         super().__init__()
         self.widen, self.widen_bias = block.widen.weight[..., 0], block.widen.bias[:, None]
-        self.restore = block.restore.weight[..., 0].t().contiguous()
-        self.restore_bias = block.restore.bias.data
-        excites = block.excites
+        self.restore, self.restore_bias = _transposed(block.restore.weight), block.restore.bias.data
         self.groups = [
-            (
-                torch.cat([conv.weight.flatten(1), conv.bias[:, None]], dim=1),
-                excite.down.weight.t() / length,
-                excite.up.weight.t(),
-            )
-            for conv, excite in zip(block.convs, excites, strict=True)
+            torch.cat([conv.weight.flatten(1), conv.bias[:, None]], dim=1) for conv in block.convs
         ]
-        self.down_biases = torch.stack([each.down.bias for each in excites])[:, None]
-        self.up_biases = torch.stack([each.up.bias for each in excites])[:, None]
+        self.down = Excitations([each.down for each in block.excites], 1 / length)
+        self.up = Excitations([each.up for each in block.excites])
 
     def forward(self, x: Tensor) -> Tensor:
         count, batch, length = len(self.groups), x.size(0), x.size(1)
         width = self.widen.size(0) // count
-        padded = x.new_zeros((count, width, batch, length + 2))
+        padded = x.new_zeros((count, width, batch, 1, length + 2))
         # A group's output overwrites its input, between the same zeros.
         outputs = padded[..., 1:-1]
         widened = torch.addmm(self.widen_bias, self.widen, x.flatten(0, 1).t())
@@ -55,33 +70,31 @@ class MSE(nn.Module):
         # The last row stays at one, and carries the bias through the product.
         columns = x.new_ones((3 * width + 1, batch * length))
         product = x.new_empty((width, batch * length))
-        # Inputs that end in [time, batch, channel], so that the loop needs none of its own.
-        stacked = columns[:-1].view(width, 3, batch, length).permute(1, 3, 2, 0)
-        convolved = product.view(width, batch, length).permute(2, 1, 0)
-        shifts = padded.unfold(3, length, 1).permute(0, 3, 4, 2, 1).unbind()
-        # They start as their biases. For a bias of its own, cuBLAS takes a slow way at these sizes.
-        all_scales = self.up_biases.repeat(1, batch, 1)
-        hidden, scales = self.down_biases.repeat(1, batch, 1).unbind(), all_scales.unbind()
+        # Views that end in [time, batch, 1, channel], so that the loop needs none of its own.
+        stacked = columns[:-1].view(width, 3, batch, 1, length).permute(1, 4, 2, 3, 0)
+        convolved = product.view(width, batch, 1, length).transpose(0, 3)
+        shifts = padded.unfold(4, length, 1).permute(0, 4, 5, 2, 3, 1).unbind()
+        (downs, hidden), (ups, scales) = self.down(batch), self.up(batch)
         stacked.copy_(shifts[0])
-        for i, output in enumerate(outputs.transpose(1, 3).unbind()):
-            weight, down, up = self.groups[i]
+        for i, output in enumerate(outputs.transpose(1, 4).unbind()):
             if i > 0:
                 torch.addcmul(shifts[i], shifts[i - 1], scales[i - 1], out=stacked)
-            torch.mm(weight, columns, out=product)
+            torch.mm(self.groups[i], columns, out=product)
             total = torch.clamp_min(convolved, 0, out=output).sum(0)
-            scales[i].addmm_(hidden[i].addmm_(total, down).relu_(), up).sigmoid_()
+            scales[i].baddbmm_(hidden[i].baddbmm_(total, downs[i]).relu_(), ups[i]).sigmoid_()
         # The weights are fewer than the samples, so they take the scales.
-        scaled = self.restore * all_scales.transpose(0, 1).reshape(batch, -1, 1)
-        return torch.bmm(outputs.flatten(0, 1).permute(1, 2, 0), scaled).add_(self.restore_bias)
+        scaled = self.restore * torch.cat(scales, dim=2).mT
+        signals = outputs.view(-1, batch, length).permute(1, 2, 0)
+        return torch.bmm(signals, scaled).add_(self.restore_bias)
 
 
 class CTD(nn.Module):
     def __init__(self, block: Any, length: int) -> None:
         super().__init__()
-        self.weight, self.bias = block.conv.weight[..., 0].t().contiguous(), block.conv.bias.data
+        self.weight, self.bias = _transposed(block.conv.weight), block.conv.bias.data
         self.mean = torch.full((length,), 1 / length)
-        self.down, self.down_bias = block.share.down.weight.t(), block.share.down.bias.data
-        self.up, self.up_bias = block.share.up.weight.t(), block.share.up.bias.data
+        self.down, self.down_bias = _transposed(block.share.down.weight), block.share.down.bias.data
+        self.up, self.up_bias = _transposed(block.share.up.weight), block.share.up.bias.data
 
     def forward(self, x: Tensor) -> Tensor:
         mixed = torch.matmul(x, self.weight).add_(self.bias)
@@ -161,11 +174,11 @@ class Fusion(nn.Module):
     def __init__(self, network: Any, length: int) -> None:
         super().__init__()
         self.attend = DSCA(network.attend, network.classify.in_features, length)
-        self.weight, self.bias = network.classify.weight.t(), network.classify.bias.data
+        self.weight, self.bias = _transposed(network.classify.weight), network.classify.bias.data
 
     def forward(self, taps: list[Tensor]) -> tuple[Tensor, Tensor]:
         features = self.attend(torch.cat(taps, dim=2)).mean(1).mul_(0.5)
-        return torch.addmm(self.bias, features, self.weight), features
+        return torch.mm(features, self.weight).add_(self.bias), features
 
 
 class MSFN(nn.Module):
