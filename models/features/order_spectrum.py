@@ -135,7 +135,9 @@ def _on_cells(power: Samples, bins_an_order: float) -> tuple[Samples, Samples]:
         stretch = np.sort(power[:, low : high : 1 + (high - low) // 256], axis=1)
         medians.append(stretch[:, stretch.shape[1] // 2])
     centres = (np.array(edges[1:]) + edges[:-1]) / 2 / bins_an_order
-    shares = np.interp(ORDERS, centres, np.arange(len(centres))).astype(np.float32)
-    shares = np.maximum(0, 1 - np.abs(shares - np.arange(len(centres), dtype=np.float32)[:, None]))
     # Noise power in a bin is exponential, and its median is ln 2 of its mean.
-    return lines, (np.array(medians, np.float32).T / math.log(2) + 1e-12) @ shares
+    means = np.array(medians, np.float32).T / math.log(2) + 1e-12
+    # All bands between the same centres at once. A product would wake the BLAS's idle threads.
+    share, below = np.modf(np.interp(ORDERS, centres, np.arange(len(centres))))
+    lower, upper = (means.take(below.astype(np.intp) + n, 1, mode="clip") for n in (0, 1))
+    return lines, lower + share.astype(np.float32) * (upper - lower)

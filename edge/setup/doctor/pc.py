@@ -52,7 +52,8 @@ def check_usb(sources: Sequence[UsbSettings]) -> Check:
         names = input_names()
     except DriverError as error:
         return Check.failure("usb", error, "install PortAudio")
-    seen = f"the free sound inputs are {', '.join(map(repr, names)) or 'none'}"
+    listed = ", ".join(map(repr, names))
+    seen = f"the free sound inputs are {listed}" if names else "no sound input is free"
     missing = [
         device
         for device in dict.fromkeys(source.device for source in sources)
