@@ -6,7 +6,6 @@ above its own resonance if it is loose, or a notch every few Hz if the sensor li
 
 import math
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from scipy import ndimage
@@ -65,12 +64,11 @@ _TAKEN_DB = 5.0
 
 def _springs_db() -> Samples:
     """A row for each resonance and damping, and for contacts that cut off ever more steeply."""
-    rows = []
-    for hz, damping in product(np.geomspace(200, 6_000, 130), (0.04, 0.08, 0.17, 0.35, 0.7)):
-        ratio = (_HZ / hz) ** 2
-        spring = 1 / ((1 - ratio) ** 2 + 4 * damping**2 * ratio)
-        rows += [spring, spring / (1 + (ratio / 2) ** 2), spring / (1 + (ratio / 2) ** 4)]
-    return decibels(np.array(rows))
+    ratio = (_HZ / np.geomspace(200, 6_000, 130)[:, None, None]) ** 2
+    damping = np.array([0.04, 0.08, 0.17, 0.35, 0.7])[:, None]
+    spring = 1 / ((1 - ratio) ** 2 + 4 * damping**2 * ratio)
+    rows = [spring, spring / (1 + (ratio / 2) ** 2), spring / (1 + (ratio / 2) ** 4)]
+    return decibels(np.stack(rows, axis=2).reshape(-1, len(_HZ)))
 
 
 _SPRINGS_DB = _springs_db()
