@@ -14,7 +14,7 @@ from scipy import fft
 
 from models.diagnosis.baseline import Baseline
 from models.features.envelope import BANDS_HZ
-from models.features.fourier import fast_length, row_means
+from models.features.fourier import fast_length, row_means, shifted_down
 from models.impact_size import Size
 from models.ranks import median
 from models.stroke import PROFILE_BIN_MM, Samples, Stroke
@@ -61,9 +61,7 @@ class ImpactMeter:
         spectrum = fft.rfft(stroke.raw_g - stroke.raw_g.mean(), size)
         bands = [spectrum[int(low / bin_hz) : int(high / bin_hz)] for low, high in self._bands_hz]
         length = fast_length(max(map(len, bands)))
-        shifted = np.zeros((len(bands), length), np.complex64)
-        for row, band in zip(shifted, bands, strict=True):
-            row[: len(band)] = band
+        shifted = shifted_down(bands, length)
         power = np.square(np.abs(fft.ifft(shifted, norm="forward", overwrite_x=True)))
         # As many steps as transform fast, since the lines are taken with no padding.
         last = length * count // size - 1

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
-from models.features.fourier import fade_ends, row_means
+from models.features.fourier import fade_ends, row_means, shifted_down
 from models.ranks import median
 from models.stroke import Floats, Samples, Stroke
 
@@ -80,17 +80,14 @@ def demodulate(stroke: Stroke) -> Envelopes:
     group = max(1, round(BIN_HZ / bin_hz))
     spectrum = spectrum[: min(len(spectrum) // group, int(top_hz / bin_hz) // group + 1) * group]
     power = spectrum.real**2 + spectrum.imag**2
-    density = np.einsum("gb->g", power.reshape(-1, group)) * (2 / (group * rate_hz * count))
+    density = row_means(power.reshape(-1, group))[:, 0] * (2 / (rate_hz * count))
     smooth = broadband(density)
     white = spectrum * np.repeat(whitening(density, smooth, smooth), group)
 
-    # Shifting a band down to 0 Hz gives its envelope at a low rate from one short transform.
     widest_hz = max(high - low for low, high in [BANDS_HZ[0], *bands])
     in_bands = [slice(*(int(min(hz, top_hz) / bin_hz) for hz in band)) for band in finer + bands]
     length = fft.next_fast_len(int(widest_hz / bin_hz) + 2)
-    shifted = np.zeros((len(in_bands), length), np.complex64)
-    for row, band in zip(shifted, in_bands, strict=True):
-        row[: len(white[band])] = white[band]
+    shifted = shifted_down([white[band] for band in in_bands], length)
     shifted[0] *= 1 / (np.abs(shifted[0]) + np.float32(1e-20))
     amplitude = np.abs(fft.ifft(shifted, overwrite_x=True)[:, : length * count // size])
     # In a band that a filter has emptied, even the faded ends ring like impacts.

@@ -1,7 +1,10 @@
 """Steps that every spectrum takes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy import fft
 
 from models.stroke import Samples
@@ -24,6 +27,14 @@ def fade_ends(rows: Samples, fade: int) -> Samples:
     rows[..., :fade] *= ramp
     rows[..., -fade:] *= ramp[::-1]
     return rows
+
+
+def shifted_down(bands: Sequence[NDArray[np.complex64]], length: int) -> NDArray[np.complex64]:
+    """A row for each band, moved to 0 Hz. One short transform then gives its envelope."""
+    shifted = np.zeros((len(bands), length), np.complex64)
+    for row, band in zip(shifted, bands, strict=True):
+        row[: len(band)] = band
+    return shifted
 
 
 def mean_power(samples: Samples, taper: Samples, step: int) -> Samples:

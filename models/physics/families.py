@@ -118,6 +118,7 @@ def could_strike(mechanics: Mechanics, order: float) -> set[Component]:
 def _may_strike(bearing: Orders | BearingType | None, order: float) -> bool:
     if not isinstance(bearing, Orders):
         known = bearing or _ANY_BEARING
+        # The fourth harmonic would be no slow comb, and would count as damage with no baseline.
         of_cage = any(_CAGE[0] < order / harmonic < _CAGE[1] for harmonic in (1, 2, 3))
         return of_cage or known.lowest <= order <= known.highest
     # A flaw on a ball is often out of the track, and then draws only the cage's harmonics.
